@@ -1,0 +1,1 @@
+"""Many images: finding them, running them on all cores, and baselines."""

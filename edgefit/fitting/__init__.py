@@ -1,0 +1,1 @@
+"""From points to shapes: linear systems, solvers and robust fits."""

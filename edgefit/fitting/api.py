@@ -1,0 +1,3 @@
+"""The names that `edgefit` takes from this package."""
+
+__all__: list[str] = []

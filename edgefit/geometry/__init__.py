@@ -1,0 +1,1 @@
+"""Shapes and their uncertainty as plain values, with no images."""

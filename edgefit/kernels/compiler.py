@@ -1,0 +1,134 @@
+"""How kernels are compiled and cached.
+
+Kernels allocate nothing on the heap: Python hands them their arrays, and `stack` gives small scratch
+space. That frees them from reference counting, which is slow to compile and to run.
+"""
+
+import contextlib
+import hashlib
+import os
+import sys
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from numba.core import caching, cgutils, types
+from numba.core.runtime import rtsys
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Array = np.ndarray
+
+# Every fast-math freedom except assuming that there is no NaN or infinity.
+_FAST_MATH = {"reassoc", "contract", "arcp", "nsz", "afn"}
+_PACKAGE = Path(__file__).parent.parent
+
+
+def _source_hash() -> str:
+    """Numba watches only a function's own file, and would run stale code after a callee changed."""
+    sources = [*sorted((_PACKAGE / "kernels").rglob("*.py")), _PACKAGE / "geometry" / "columns.py"]
+    versions = f"{numba.__version__} {np.__version__}".encode()
+    return hashlib.sha256(b"".join([versions, *map(Path.read_bytes, sources)])).hexdigest()[:16]
+
+
+CACHE_FOLDER = Path(os.environ.get("EDGEFIT_CACHE_DIR") or user_cache_path("edgefit")) / _source_hash()
+
+
+class _Locator(caching._CacheLocator):
+    def __init__(self, function: Any, file: str) -> None:
+        self._py_file = file
+        self._line = function.__code__.co_firstlineno
+
+    def get_cache_path(self) -> str:
+        return str(CACHE_FOLDER)
+
+    def get_source_stamp(self) -> str:
+        return CACHE_FOLDER.name
+
+    def get_disambiguator(self) -> str:
+        return str(self._line)
+
+    @classmethod
+    def from_function(cls, function: Any, file: str) -> "_Locator":
+        return cls(function, file)
+
+
+class _CacheFiles(caching.CompileResultCacheImpl):
+    _locator_classes = (_Locator,)  # type: ignore[assignment]
+
+
+@cache
+def _announce_compiling() -> None:
+    print("edgefit: compiling for this computer, once; later runs start at once", file=sys.stderr)
+
+
+class _Cache(caching.FunctionCache):
+    """A cache that is read even where it cannot be written."""
+
+    _impl_class = _CacheFiles
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # The base class first imports all of Numba's compiler, which loading does not need.
+        rtsys.initialize(context)
+        with contextlib.suppress(OSError):
+            if (compiled := self._load_overload(signature, context)) is not None:
+                return compiled
+        _announce_compiling()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
+
+
+def _jit(function: Any, **options: Any) -> Any:
+    shared = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+    return numba.njit(**shared | options)(function)
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It runs without the GIL and is cached on disk."""
+    dispatcher = _jit(function, nogil=True)
+    dispatcher._cache = _Cache(function)
+    return dispatcher
+
+
+def inner(function: Function) -> Function:
+    """Compile a function that only kernels call. Calling it from Python crashes."""
+    return _jit(function, no_cpython_wrapper=True)
+
+
+def inline(function: Function) -> Function:
+    """As `inner`, and merged into each caller by LLVM, so that loops around it can vectorise."""
+    return _jit(function, no_cpython_wrapper=True, forceinline=True)
+
+
+@intrinsic(prefer_literal=True)
+def _stack(typing_context: Any, shape: Any, dtype: Any) -> Any:
+    extents = list(shape) if isinstance(shape, types.BaseTuple) else [shape]
+    if not all(isinstance(extent, types.IntegerLiteral) for extent in extents):
+        return None
+    sizes = [extent.literal_value for extent in extents]
+    array_type = types.Array(dtype.dtype, len(sizes), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        element = context.get_data_type(array_type.dtype)
+        item_size = context.get_abi_sizeof(element)
+        data = cgutils.alloca_once(builder, element, size=int(np.prod(sizes)))
+        data.align = 64
+        strides = [item_size * int(np.prod(sizes[axis + 1 :])) for axis in range(len(sizes))]
+        array = context.make_array(array_type)(context, builder)
+        shape_values, stride_values = ([cgutils.intp_t(n) for n in ns] for ns in (sizes, strides))
+        populate_array(array, data, shape_values, stride_values, cgutils.intp_t(item_size), meminfo=None)
+        return array._getvalue()
+
+    return array_type(shape, dtype), generate
+
+
+# stack(shape, dtype): an uninitialised array of constant shape that lives until its function returns.
+stack: Callable[[Any, Any], Array] = _stack

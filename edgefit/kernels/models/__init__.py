@@ -1,0 +1,1 @@
+"""One file per model: its start, its residuals and their Jacobian."""
