@@ -1,0 +1,78 @@
+"""Writing files whole or not at all, and never over an input."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+from edgefit.errors import FileError
+
+if TYPE_CHECKING:
+    import numpy as np
+
+PathLike: TypeAlias = str | os.PathLike[str]
+Inputs: TypeAlias = Iterable[PathLike | None]
+
+
+def check_not_input(path: PathLike, inputs: Inputs) -> None:
+    """Refuse an output that is one of the inputs, under any name or link."""
+    for source in filter(None, inputs):
+        with suppress(OSError):  # one of the two does not exist
+            if Path(path).samefile(source):
+                raise FileError(f"cannot write {path}: it is an input")
+
+
+@contextmanager
+def explaining_write_errors(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise FileError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+@contextmanager
+def atomic_path(path: PathLike, *, inputs: Inputs = ()) -> Iterator[Path]:
+    """Give a hidden path to write to, which takes the place of `path` if the block succeeds.
+
+    It has the same suffix, for libraries that choose the format by it. Missing folders are made.
+    """
+    check_not_input(path, inputs)
+    with explaining_write_errors(path):
+        if Path(path).is_dir():
+            raise FileError(f"cannot write {path}: it is a folder")
+        if Path(path).exists() and not Path(path).is_file():
+            yield Path(path)  # a pipe or a device, which must not be replaced
+            return
+        target = Path(path).resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        temporary = target.with_name(f".edgefit-{os.urandom(6).hex()}{target.suffix}")
+        try:
+            yield temporary
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+def write_bytes(path: PathLike, data: bytes, *, inputs: Inputs = ()) -> None:
+    with atomic_path(path, inputs=inputs) as temporary:
+        temporary.write_bytes(data)
+
+
+def write_text(path: PathLike, text: str, *, inputs: Inputs = ()) -> None:
+    write_bytes(path, text.encode(errors="backslashreplace"), inputs=inputs)
+
+
+def write_image(path: PathLike, pixels: "np.ndarray", *, inputs: Inputs = ()) -> None:
+    """Save a grey or BGR array in the format that the suffix names."""
+    import cv2
+
+    suffix = Path(path).suffix
+    if not (suffix.isascii() and cv2.haveImageWriter(f"image{suffix}")):
+        raise FileError(f"cannot write {path}: its suffix names no picture format; use .png or .jpg")
+    encoded, data = cv2.imencode(suffix, pixels)
+    if not encoded:
+        raise FileError(f"cannot write {path}: the picture does not fit this format; use .png")
+    write_bytes(path, data.tobytes(), inputs=inputs)
