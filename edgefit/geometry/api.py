@@ -1,3 +1,12 @@
 """The names that `edgefit` takes from this package."""
 
-__all__: list[str] = []
+from edgefit.geometry.circle import Circle
+from edgefit.geometry.conic import Conic
+from edgefit.geometry.detections import Detections
+from edgefit.geometry.ellipse import Ellipse
+from edgefit.geometry.line import Line
+from edgefit.geometry.polynomial import Polynomial
+from edgefit.geometry.rows import shape_from_dict
+from edgefit.geometry.shape import Shape
+
+__all__ = ["Circle", "Conic", "Detections", "Ellipse", "Line", "Polynomial", "Shape", "shape_from_dict"]
