@@ -70,7 +70,7 @@ def _from_array(array: np.ndarray, rgb: bool, max_pixels: int) -> Raster:
         raise ImageError(f"the image is empty: its shape is {array.shape}")
     check_size(array.shape[1], array.shape[0], max_pixels)
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
-        array = array.astype(np.float64).filled(np.nan)
+        array = np.ma.filled(array.astype(np.float64), np.nan)
     return Raster(np.asarray(array), rgb=rgb)
 
 

@@ -1,3 +1,5 @@
 """The names that `edgefit` takes from this package."""
 
-__all__: list[str] = []
+from edgefit.render.overlay import draw
+
+__all__ = ["draw"]
