@@ -1,3 +1,5 @@
 """The names that `edgefit` takes from this package."""
 
-__all__: list[str] = []
+from edgefit.vision.detect import detect
+
+__all__ = ["detect"]
