@@ -1,0 +1,1 @@
+"""The stages of detection, in order: survey, peaks, chains, split, join, stations, refine, measure."""

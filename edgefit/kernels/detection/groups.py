@@ -1,0 +1,118 @@
+"""A group of pieces that may be one shape, and the rules that say whether it is."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.geometry.columns import CIRCLE, CONIC, ELLIPSE, LINE
+from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.detection.choice import peak_bias, simplest_shape
+from edgefit.kernels.moments import (
+    Implicit,
+    Moments,
+    load_implicit,
+    load_moments,
+    mean_square_distance,
+    merged,
+)
+
+# A piece's mark is TAKEN, or the number of the last attempt that looked at it.
+TAKEN = np.iinfo(np.int32).max
+# A member is a piece and its outer side: 1 where it runs the way its group does, 0 where it is reversed.
+PIECE_INDEX, HEAD_SIDE = range(2)
+
+
+class Group(NamedTuple):
+    kind: int
+    curve: Implicit
+    moments: Moments
+    error: float  # mean squared distance from `curve`, px²
+    piece_error: float  # the same from each piece's own curve
+    jitter_square: float
+    spread: float
+    length: float  # of the pieces
+    gaps: float  # px between them
+    straight: float  # px of pieces that are lines
+    turn: float  # radians from tail to head, positive to the right
+    tail: int  # its members are entries tail to head of the member list
+    head: int
+
+
+@inner
+def group_of(piece: Array, slot: int) -> Group:
+    error, length = np.float64(piece["error"]), np.float64(piece["length"])
+    return Group(
+        np.int64(piece["kind"]), load_implicit(piece["curve"]), load_moments(piece["moments"]), error, error,
+        np.float64(piece["jitter_square"]), np.float64(piece["spread"]), length, 0.0,
+        length * (piece["kind"] == LINE), np.float64(piece["turn"]), slot, slot,
+    )  # fmt: skip
+
+
+@inner
+def extended(group: Group, piece: Array, gap: float, turn: float, at_head: bool) -> Group:
+    """The group with one more piece, which adds `turn` after a `gap`."""
+    moments = merged(group.moments, load_moments(piece["moments"]))
+    share = 1 - group.moments.size / moments.size
+    jitter_square = group.jitter_square + share * (piece["jitter_square"] - group.jitter_square)
+    kind, curve, error = simplest_shape(moments, jitter_square, abs(group.turn + turn))
+    return Group(
+        kind, curve, moments, error, group.piece_error + share * (piece["error"] - group.piece_error),
+        jitter_square, group.spread + share * (piece["spread"] - group.spread), group.length + piece["length"],
+        group.gaps + gap, group.straight + piece["length"] * (piece["kind"] == LINE), group.turn + turn,
+        group.tail - (not at_head), group.head + at_head,
+    )  # fmt: skip
+
+
+@inline
+def seen_share(group: Group) -> float:
+    """How much of a full turn the pieces cover."""
+    return min(abs(group.turn) / math.tau, 1.0) * group.length / (group.length + group.gaps)
+
+
+@inner
+def allowed_error(group: Group) -> float:
+    """How far the pieces may lie from one shape and still be that shape, px².
+
+    Noise is allowed as it is. An edge that is rough within its pieces is rougher still as a whole,
+    and the more of a round outline is seen, the less likely it is round by chance.
+    """
+    size_square = group.moments.xx + group.moments.yy
+    roughness = max(group.piece_error - 1.5 * group.jitter_square, 0.0)
+    allowed = 1.5 * max(group.piece_error, group.jitter_square) + peak_bias(group.spread) ** 2
+    if group.kind == LINE:
+        return allowed + min(0.15**2 + 6.0 * roughness, 0.5**2) + 12 * 0.001**2 * size_square
+    if group.kind == CONIC:
+        return allowed
+    seen, curved = seen_share(group), 1 - group.straight / group.length
+    form = 0.002 * (group.kind == CIRCLE) + 0.015 * seen * seen * curved * curved
+    return allowed + roughness * (1.0 + 12.0 * seen * seen) + form * form * size_square
+
+
+@inline
+def exploring_error(group: Group) -> float:
+    """The error up to which a round outline is followed, in the hope that more of it will justify it."""
+    return (0.3 + 0.015 * math.sqrt(group.moments.xx + group.moments.yy)) ** 2 + 2 * group.jitter_square
+
+
+@inner
+def holds_together(group: Group, before: Group, piece: Array, limit: float) -> bool:
+    """Whether the whole is within `limit`, and neither the new piece nor the rest hides behind the other."""
+    if not group.error < limit:
+        return False
+    part_limit = 3.0 * limit
+    return (
+        mean_square_distance(group.curve, load_moments(piece["moments"])) < part_limit + piece["error"]
+        and mean_square_distance(group.curve, before.moments) < part_limit + before.error
+    )
+
+
+@inner
+def is_convincing(group: Group) -> bool:
+    """Whether enough of the shape is seen for the freedom that its kind has."""
+    covered, turn = group.length / (group.length + group.gaps), abs(group.turn)
+    if group.kind == ELLIPSE:
+        return turn > 1.3 and covered > 0.6
+    if group.kind == CONIC:
+        return turn > 1.3 and covered > 0.85
+    return covered > 0.4

@@ -1,0 +1,54 @@
+"""A look at a sparse sample of the image, from which its noise and its blur are judged."""
+
+import math
+
+import numpy as np
+
+from edgefit.kernels.compiler import Array, kernel
+from edgefit.kernels.detection.peaks import FILTER_GAIN
+from edgefit.kernels.detection.planes import Planes, pixel
+
+f32 = np.float32
+# Steps of the R2 sequence, which covers a rectangle evenly and falls in step with no grid of parts.
+STEP_X, STEP_Y = 0.7548776662466927, 0.5698402909980532
+SMOOTH, DERIVE = (1.0, 4.0, 6.0, 4.0, 1.0), (-1.0, -2.0, 0.0, 2.0, 1.0)
+SLOPE, LOW, HIGH = range(3)
+
+
+@kernel
+def sample_patches(
+    planes: Planes, mask: Array, channel: int, patches: Array
+) -> tuple[int, float, float, float]:
+    """Fill the rows of `patches` with the gradient and the extremes of 5x5 patches.
+
+    The gradient is infinite where a patch is masked, or reaches the darkest or the brightest level
+    seen, since clipping hides noise. Returns the number of finite ones, those two levels, and the
+    least difference between neighbours, which is the step between grey levels.
+    """
+    least_step = darkest = math.inf
+    brightest = -math.inf
+    for site in range(patches.shape[1]):
+        along, down = site * STEP_X + 0.5, site * STEP_Y + 0.5
+        x = int((along - math.floor(along)) * (planes.width - 4))
+        y = int((down - math.floor(down)) * (planes.height - 4))
+        corner = (channel * planes.height + y) * planes.width + x
+        gx = gy = f32(0)
+        low = high = pixel(planes, corner)
+        for row in range(5):
+            for column in range(5):
+                value = pixel(planes, corner + row * planes.width + column)
+                gx += f32(SMOOTH[row] * DERIVE[column]) * value
+                gy += f32(DERIVE[row] * SMOOTH[column]) * value
+                low, high = low if low < value else value, high if high > value else value
+        step = abs(pixel(planes, corner) - pixel(planes, corner + 1))
+        least_step = min(least_step, step if step > 0 else math.inf)
+        inside = not len(mask) or mask[y + 2, x + 2] != 0
+        patches[SLOPE, site] = FILTER_GAIN * math.sqrt(gx * gx + gy * gy) if inside else math.inf
+        patches[LOW, site], patches[HIGH, site] = low, high
+        darkest, brightest = min(darkest, low), max(brightest, high)
+    count = 0
+    for site in range(patches.shape[1]):
+        if patches[LOW, site] == darkest or patches[HIGH, site] == brightest:
+            patches[SLOPE, site] = math.inf
+        count += patches[SLOPE, site] < math.inf
+    return count, darkest, brightest, least_step

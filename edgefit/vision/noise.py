@@ -1,0 +1,62 @@
+"""The image's own noise, from which every threshold of detection follows."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.kernels.detection.peaks import COLOUR_WEIGHT, NOISE_GAIN
+from edgefit.kernels.detection.planes import Planes
+from edgefit.kernels.detection.survey import sample_patches
+
+NO_MASK = np.empty((0, 0), np.uint8)
+
+SITES_PER_SIDE = 1.0  # sites per sqrt(pixels); 550 of them give the noise to 3%
+MIN_SITES = 400
+MIN_UNCLIPPED_SHARE = 0.08  # fewer patches than this between the extremes are only the edges themselves
+ROUNDING_NOISE = 1 / math.sqrt(12)  # in steps between grey levels
+COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
+
+
+class Noise(NamedTuple):
+    slope: float  # standard deviation of one component of the gradient
+    range: float  # from the darkest to the brightest grey level seen
+    steepest: float  # the third steepest gradient seen
+    absent: bool  # nothing but rounding: a drawing
+
+    @property
+    def pixel(self) -> float:
+        """The white noise that would give this gradient noise, in grey levels."""
+        return self.slope / NOISE_GAIN
+
+
+def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
+    patches = np.empty(
+        (3, max(int(SITES_PER_SIDE * math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32
+    )
+    count, low, high, step = sample_patches(planes, mask, channel, patches)
+    slopes = patches[0]
+    slopes.sort()
+    steepest = float(slopes[max(count - 3, 0)]) if count else 0.0
+    measured = 0.0
+    if count > MIN_UNCLIPPED_SHARE * len(slopes):
+        # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
+        median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
+        measured = min(median, 3.0 * low_tenth)
+    if low == high:
+        values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
+        low, high = float(values.min()), float(values.max())
+    step = max(min(step, COARSEST_STEP * (high - low)), FINEST_STEP * (high - low))
+    rounding = 1.0 * ROUNDING_NOISE * NOISE_GAIN * step
+    return Noise(max(measured, rounding), high - low, steepest, measured < 0.5 * rounding)
+
+
+def estimate_noise(planes: Planes, mask: np.ndarray = NO_MASK) -> Noise:
+    if min(planes.height, planes.width) < 5:
+        return Noise(math.inf, 0.0, 0.0, True)
+    noise = _channel_noise(planes, mask, 0)
+    for channel in range(1, planes.channels):
+        colour = _channel_noise(planes, mask, channel)
+        larger = (max(own, COLOUR_WEIGHT * other) for own, other in zip(noise[:3], colour[:3], strict=True))
+        noise = Noise._make((*larger, noise.absent and colour.absent))
+    return noise
