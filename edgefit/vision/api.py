@@ -1,5 +1,7 @@
 """The names that `edgefit` takes from this package."""
 
+from edgefit.vision.calipers import Caliper, caliper
 from edgefit.vision.detect import detect
+from edgefit.vision.find import find_circle, find_ellipse, find_line, find_polynomial
 
-__all__ = ["detect"]
+__all__ = ["Caliper", "caliper", "detect", "find_circle", "find_ellipse", "find_line", "find_polynomial"]

@@ -1,0 +1,73 @@
+"""The image beside a path, straightened: one row for each point of the path, one column per px across it."""
+
+import math
+
+import numpy as np
+
+from edgefit.kernels.compiler import Array, inner, kernel, stack
+from edgefit.kernels.detection.planes import Planes, pixel
+
+f32 = np.float32
+FILTER_REACH = 2  # columns that the derivative uses up on each side
+NOISE_GAIN = 0.2  # of the slopes over that of white pixel noise: 0.23 for the filter, less for interpolation
+
+_NOISE_SAMPLES = 256
+_INDEPENDENT_ROWS = 5  # rows this far apart share no pixel
+_LOWER_QUARTILE = 0.3186  # of |x|, for standard normal x
+
+
+@kernel
+def sample_strip(planes: Planes, mask: Array, channel: int, starts: Array, steps: Array, grey: Array) -> None:
+    """Interpolate the grey values from each start, step by step; NaN outside the image or the mask."""
+    width, base = planes.width, channel * planes.height * planes.width
+    for row in range(len(starts)):
+        start, step_x, step_y = starts[row], steps[row].real, steps[row].imag
+        for column in range(grey.shape[1]):
+            x, y = start.real + column * step_x, start.imag + column * step_y
+            if not (0 <= x < width - 1 and 0 <= y < planes.height - 1) or (
+                len(mask) and not mask[int(y), int(x)]
+            ):
+                grey[row, column] = math.nan
+                continue
+            left, top = int(x), int(y)
+            right_share, lower_share, at = f32(x - left), f32(y - top), base + top * width + left
+            upper, lower = pixel(planes, at), pixel(planes, at + width)
+            upper += right_share * (pixel(planes, at + 1) - upper)
+            lower += right_share * (pixel(planes, at + width + 1) - lower)
+            grey[row, column] = upper + lower_share * (lower - upper)
+
+
+@kernel
+def differentiate(grey: Array, slopes: Array) -> tuple[float, float]:
+    """Grey levels per column, averaged over three rows. Returns their noise, and the steepest of a sample."""
+    rows, columns = slopes.shape
+    for row in range(rows):
+        above, here, below = grey[max(row - 1, 0)], grey[row], grey[min(row + 1, rows - 1)]
+        for j in range(columns):
+            near = above[j + 3] + here[j + 3] + below[j + 3] - above[j + 1] - here[j + 1] - below[j + 1]
+            far = above[j + 4] + here[j + 4] + below[j + 4] - above[j] - here[j] - below[j]
+            slopes[row, j] = (f32(2) * near + far) * f32(1 / 24)
+    # An edge raises the slopes, and a bent edge their changes along the strip; noise raises both.
+    sizes, changes = stack(_NOISE_SAMPLES, np.float32), stack(_NOISE_SAMPLES, np.float32)
+    count, steepest, lag = 0, f32(0), min(_INDEPENDENT_ROWS, rows - 1)
+    for site in range(_NOISE_SAMPLES):
+        row, column = site * (rows - lag) // _NOISE_SAMPLES, int(site * 0.618034 % 1 * columns)
+        size, change = abs(slopes[row, column]), abs(slopes[row + lag, column] - slopes[row, column])
+        if change >= 0:
+            sizes[count], changes[count] = size, change * f32(math.sqrt(0.5))
+            steepest = max(steepest, size)
+            count += 1
+    quartile = min(_lower_quartile(sizes, count, steepest), _lower_quartile(changes, count, steepest))
+    return quartile / _LOWER_QUARTILE, steepest
+
+
+@inner
+def _lower_quartile(values: Array, count: int, high: float) -> float:
+    """By bisection, which is quicker than sorting and needs no more than a thousandth of `high`."""
+    low = f32(0)
+    for _ in range(10):
+        middle, below = (low + high) * f32(0.5), 0
+        for i in range(count):
+            below += values[i] <= middle
+        low, high = (middle, high) if 4 * below < count else (low, middle)
+    return high

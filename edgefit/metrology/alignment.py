@@ -1,0 +1,152 @@
+"""Finding a part again, at any shift and turn.
+
+Landmarks of the reference propose poses. Each pose is judged by how closely it lays the whole
+outline on the image's shapes, so that one small hole tells a nearly symmetric part's ends apart.
+"""
+
+import cmath
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.errors import EdgeNotFound
+from edgefit.kernels.poses import (
+    CELL_TOLERANCES,
+    CENTER,
+    LANDMARK,
+    LANDMARKS_PER_SHAPE,
+    SAMPLE,
+    index_samples,
+    list_landmarks,
+    propose_poses,
+    sample_outlines,
+    settle_poses,
+)
+
+# How far an edge may lie from its place in the reference and still be that edge. It is far wider
+# than any tolerance, so that a bad part is located, and then fails on its dimensions.
+_TOLERANCE_SHARE, _LEAST_TOLERANCE_PX = 0.015, 3.0
+_PROBES, _SCREENING_PROBES = 160, 40
+_PROBES_PER_SHAPE = 8  # at least, so that a small hole has a vote
+_SAMPLES_PER_SHAPE = 16  # at least: 22° apart on a small circle
+_ANCHORS, _HUBS = 12, 2  # several, since any one shape may be damaged or missing
+_MOST_PROPOSALS, _MOST_CONTENDERS = 20_000, 256
+_CONTENDER_SHARE = 0.7  # of the best proposal's matches
+_SETTLING_STEPS = 4
+_TIE = _PROBES_PER_SHAPE * 0.5**2  # px²: poses that differ by less than one small shape moved by half a px
+
+
+class Pose(NamedTuple):
+    """The move from the reference to an image: z -> turn * z + shift, for z = x + iy."""
+
+    turn: complex = 1
+    shift: complex = 0
+    match: float = 1.0  # the share of the reference's outline that was seen
+
+    @property
+    def angle_deg(self) -> float:
+        return math.degrees(cmath.phase(self.turn))
+
+    def apply(self, points: np.ndarray) -> np.ndarray:
+        """Move (N, 2) points."""
+        return (self.turn * points.view(complex) + self.shift).view(float)
+
+    def inverse(self) -> "Pose":
+        return Pose(1 / self.turn, -self.shift / self.turn, self.match)
+
+
+class Pattern:
+    """The lines, circles and ellipses of a part in its reference image, as rows of `SHAPE_ROW`."""
+
+    def __init__(self, rows: np.ndarray) -> None:
+        rows = rows[np.argsort(-rows["length"], kind="stable")]
+        lengths = rows["length"]
+        counts = np.maximum(lengths * _PROBES // lengths.sum(), _PROBES_PER_SHAPE).astype(np.int64)
+        self._probes = _samples(rows, counts)
+        self._shares = np.repeat(lengths / counts / lengths.sum(), counts)
+        self._center = complex(self._shares @ self._probes["place"])
+        self._probes["place"] -= self._center
+        self._screening_probes = self._probes[:: max(len(self._probes) // _SCREENING_PROBES, 1)].copy()
+        self._radius = float(np.abs(self._probes["place"]).max())
+        self._tolerance = max(_TOLERANCE_SHARE * 2 * self._radius, _LEAST_TOLERANCE_PX)
+        marks = _landmarks(rows)
+        marks["place"] -= self._center
+        self._anchors = marks[:_ANCHORS]
+        self._hubs = marks[np.abs(marks["kind"]) == CENTER][:_HUBS]
+
+    def locate(self, rows: np.ndarray, min_match: float) -> Pose:
+        """The best pose among the shapes of a scene. Of equally good ones, that which turns least."""
+        poses = np.empty((_MOST_PROPOSALS, 2), complex)
+        poses = poses[: propose_poses(self._anchors, self._hubs, _landmarks(rows), self._tolerance, poses)]
+        if not len(poses):
+            seen = (
+                "no shape in the image is like one of the reference"
+                if len(rows)
+                else "the image has no edges"
+            )
+            raise EdgeNotFound(f"the part was not found: {seen}")
+        scene = _Scene(rows, self._tolerance)
+        matches = (scene.settle(self._screening_probes, poses, steps=0) < self._tolerance).sum(axis=1)
+        order = np.argsort(-matches, kind="stable")
+        poses = self._distinct(poses[order[matches[order] >= _CONTENDER_SHARE * matches.max()]])
+        misses = scene.settle(self._probes, poses, _SETTLING_STEPS)
+        losses = np.square(misses).sum(axis=1)
+        best = np.where(losses <= losses.min() + _TIE, poses[:, 0].real, -np.inf).argmax()
+        match = min(float(self._shares @ (misses[best] < self._tolerance)), 1.0)
+        if match < min_match - 1e-9:
+            raise EdgeNotFound(
+                f"the part was not found: at best {match:.0%} of the reference's outline matches, "
+                f"and {min_match:.0%} is needed"
+            )
+        turn, shift = poses[best].tolist()
+        return Pose(turn, shift - turn * self._center, match)
+
+    def shows_every_shape(self, rows: np.ndarray) -> bool:
+        """Whether a scene has most of each shape, at its place in the reference."""
+        if not len(rows):
+            return False
+        misses = _Scene(rows, self._tolerance).settle(self._probes, np.array([[1, self._center]]), steps=0)
+        owners = self._probes["row"]
+        return bool((np.bincount(owners, misses[0] < 0.5) / np.bincount(owners) >= 0.75).all())
+
+    def _distinct(self, poses: np.ndarray) -> np.ndarray:
+        """Drop the poses that would settle where an earlier one does."""
+        kept: list[tuple[complex, complex]] = []
+        for turn, shift in poses[: _ANCHORS * _MOST_CONTENDERS].tolist():
+            if all(abs(turn - t) * self._radius + abs(shift - s) > self._tolerance for t, s in kept):
+                kept.append((turn, shift))
+                if len(kept) == _MOST_CONTENDERS:
+                    break
+        return np.array(kept)
+
+
+class _Scene:
+    """The outlines of an image, in a grid for quick look-up."""
+
+    def __init__(self, rows: np.ndarray, tolerance: float) -> None:
+        samples = _samples(rows, (rows["length"] / tolerance).astype(np.int64) + _SAMPLES_PER_SHAPE)
+        x, y = samples["place"].real, samples["place"].imag
+        corner, cell = complex(x.min(), y.min()), CELL_TOLERANCES * tolerance
+        cells = np.full(
+            (int((y.max() - corner.imag) / cell) + 1, int((x.max() - corner.real) / cell) + 1), -1
+        )
+        index_samples(samples, tolerance, corner, cells)
+        self._index = samples, tolerance, corner, cells
+
+    def settle(self, probes: np.ndarray, poses: np.ndarray, steps: int) -> np.ndarray:
+        """Improve the poses in place, and give each probe's miss under each."""
+        misses = np.empty((len(poses), len(probes)))
+        settle_poses(probes, *self._index, steps, poses, misses)
+        return misses
+
+
+def _samples(rows: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    samples = np.empty(counts.sum(), SAMPLE)
+    sample_outlines(rows, counts, samples)
+    return samples
+
+
+def _landmarks(rows: np.ndarray) -> np.ndarray:
+    marks = np.empty(LANDMARKS_PER_SHAPE * len(rows), LANDMARK)
+    return marks[: list_landmarks(rows, marks)]

@@ -1,0 +1,131 @@
+"""Which shapes of a reference image are the part, and the cheapest look at an image that still finds it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import cv2
+import numpy as np
+
+import edgefit
+from edgefit.errors import EdgeNotFound
+from edgefit.geometry.api import Detections, Shape
+from edgefit.geometry.columns import LINE
+from edgefit.geometry.scaling import scaled_rows
+from edgefit.io.images import Photo
+from edgefit.metrology.alignment import Pattern, Pose
+from edgefit.vision.units import Units
+
+if TYPE_CHECKING:
+    from edgefit.metrology.calibration import Calibration
+
+GAUGED_SHAPES = ("line", "circle", "ellipse")
+MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the outline
+_REDUCTIONS = (8, 4, 2)
+_SKETCH_PX = 400  # shapes that come within about 2% of the image of each other touch in a sketch of this size
+_SKETCH_PEN_PX = 7
+_MOST_SHAPES = 1000  # the longest; more only add time
+Region = tuple[float, ...]
+
+
+def detect_in_frame(
+    photo: Photo, units: Units, gamma: str | float | None, region: Region | None = None
+) -> Detections:
+    return edgefit.detect(photo, shapes=GAUGED_SHAPES, gamma=gamma, region=region, rectify=units.calibration)
+
+
+def shapes_of_part(found: Detections, units: Units, paths: Iterable[np.ndarray] | None = None) -> np.ndarray:
+    """Mark the shapes that move with the part, as against dust, fixtures and other parts.
+
+    They are those within the outlines that touch or enclose the paths, or else within the largest outline.
+    """
+    scale = _SKETCH_PX / max(found.width, found.height)
+    size = round(found.height * scale) + 1, round(found.width * scale) + 1
+
+    def in_sketch(places: np.ndarray) -> np.ndarray:
+        pixels = np.nan_to_num(units.out_of_frame(places).view(float).reshape(-1, 2)) * scale
+        return pixels.round().clip(0, (size[1] - 1, size[0] - 1)).astype(np.int32)
+
+    outlines = [in_sketch(_places(shape)) for shape in found]
+    guesses = [in_sketch(path) for path in paths or ()]
+    sketch = cv2.polylines(np.zeros(size, np.uint8), outlines + guesses, False, 1, _SKETCH_PEN_PX)
+    for contour in cv2.findContours(sketch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        left, top, width, height = cv2.boundingRect(contour)
+        # What spans the whole image is a belt, a rail or the rim of the lens, and encloses no part.
+        if (left, width) != (0, size[1]) and (top, height) != (0, size[0]):
+            cv2.fillConvexPoly(sketch, cv2.convexHull(contour), 1)
+    labels = cv2.connectedComponents(sketch)[1]
+    owners = np.array([labels[y, x] for x, y in (outline[0] for outline in outlines)], int)
+    if guesses:
+        return np.isin(owners, [labels[y, x] for x, y in (guess[0] for guess in guesses)])
+    areas = np.bincount(labels.ravel())
+    return owners == max(owners, key=lambda label: areas[label], default=0)
+
+
+def _places(shape: Shape) -> np.ndarray:
+    return np.ascontiguousarray(shape.outline(32)).view(complex).ravel()
+
+
+@dataclass(frozen=True)
+class Locator:
+    """Finds the part of a reference image in other images."""
+
+    pattern: Pattern
+    units: Units
+    gamma: str | float | None
+    min_match: float
+    reduction: int = 1
+
+    @classmethod
+    def learn(
+        cls,
+        reference: Photo,
+        paths: Iterable[np.ndarray],
+        *,
+        units: Units,
+        gamma: str | float | None,
+        region: Region | None,
+        min_match: float,
+        exact: bool,
+    ) -> "Locator":
+        """Unless the pose must be `exact`, look at images as coarsely as still shows every shape of the part."""
+        found = detect_in_frame(reference, units, gamma, region)
+        rows = found.rows if region else found.rows[shapes_of_part(found, units, paths)]
+        if not len(rows):
+            raise EdgeNotFound("the reference image has no line, circle or ellipse at the features")
+        locator = cls(Pattern(rows[:_MOST_SHAPES]), units, gamma, min_match)
+        for reduction in () if exact else _REDUCTIONS:
+            coarse = replace(locator, reduction=reduction)
+            if locator.pattern.shows_every_shape(coarse._rows(reference)):
+                return coarse
+        return locator
+
+    def locate(self, photo: Photo) -> Pose:
+        return self.pattern.locate(self._rows(photo), self.min_match)
+
+    def _rows(self, photo: Photo) -> np.ndarray:
+        """The shapes of an image, in the frame."""
+        height, width = (extent // self.reduction for extent in photo.pixels.shape[:2])
+        if self.reduction == 1 or photo.alpha is not None or photo.valid is not None or not height * width:
+            return detect_in_frame(photo, self.units, self.gamma).rows
+        whole = photo.pixels[: height * self.reduction, : width * self.reduction]
+        small = replace(photo, pixels=cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+        origin = (self.reduction - 1) / 2  # the centre of the first reduced pixel
+        calibration = self.units.calibration and _reduced(self.units.calibration, self.reduction, origin)
+        rows = detect_in_frame(small, Units(calibration=calibration), self.gamma).rows
+        rows = scaled_rows(rows, self.reduction)
+        rows["geometry"][:, :2] += origin
+        rows["geometry"][rows["kind"] == LINE, 2:4] += origin
+        return rows
+
+
+def _reduced(calibration: "Calibration", reduction: int, origin: float) -> "Calibration":
+    """The calibration of a reduced image, whose frame is reduced likewise."""
+    enlarge = np.array([[reduction, 0, origin], [0, reduction, origin], [0, 0, 1]])
+    shrink, to_frame = np.linalg.inv(enlarge), np.diag([1, 1, calibration.mm_per_px]) @ calibration.plane
+    return replace(
+        calibration,
+        camera_matrix=shrink @ calibration.camera_matrix,
+        plane=shrink @ to_frame @ enlarge,
+        mm_per_px=1.0,
+    )

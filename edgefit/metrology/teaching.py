@@ -1,0 +1,210 @@
+"""A first recipe, from the shapes in a photo of a good part."""
+
+import cmath
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edgefit.errors import EdgeNotFound, FileError, OptionError
+from edgefit.geometry.api import Circle, Ellipse, Line, Shape
+from edgefit.io.files import PathLike, write_text
+from edgefit.io.images import read_image
+from edgefit.io.toml_tables import Table
+from edgefit.kernels.poses import WHOLE_DEG
+from edgefit.metrology.calibration import Calibration
+from edgefit.metrology.inspection import Inspection, Verdict
+from edgefit.metrology.locator import Region, detect_in_frame, shapes_of_part
+from edgefit.metrology.measures import FORM_MEASURES
+from edgefit.metrology.recipe import Recipe
+from edgefit.metrology.recipe_file import Check, Feature
+from edgefit.metrology.recipe_text import recipe_text, relative_path
+from edgefit.vision.scene import choose_gamma
+from edgefit.vision.units import Units
+
+MOST_FEATURES = 20
+_SEARCH_SHARE, _LEAST_SEARCH_PX = 0.02, 6  # of the part's size: wider than a bad part strays
+_CORNER_PX, _CORNER_BLURS = 3.0, 2.0  # guesses stop this far short of corners, which blur rounds
+_SHORTEST_PX = 12  # what is left of a shorter shape is no feature
+_SQUARE_DEG = 2.0  # lines this near to parallel are meant to be
+_CROSSWISE_DEG = 45.0  # a second datum must fix the other direction
+_CONCENTRIC_SHARE = 0.05  # of the radius
+# First limits, for the user to replace with those of the drawing.
+_LIMIT_SHARE, _LEAST_LIMIT_PX, _LIMIT_DEG, _LIMIT_SIGMAS = 0.005, 1.0, 1.0, 6.0
+
+
+def teach(
+    image: PathLike,
+    path: PathLike,
+    *,
+    mm_per_px: float | None = None,
+    calibration: PathLike | None = None,
+    tolerance: float | None = None,
+    region: Region | None = None,
+    gamma: str | float | None = None,
+    most_features: int = MOST_FEATURES,
+    overwrite: bool = False,
+) -> Recipe:
+    """Write a recipe to `path` that gauges the largest part in an image file, or all within a `region`.
+
+    Limits lie `tolerance` to each side of the good part's lengths; by default 0.5% and at least 1 px.
+    """
+    path = Path(path)
+    if path.exists() and not overwrite:
+        raise FileError(f"{path} exists already; choose another name, or give --overwrite")
+    if tolerance is not None and not 0 < tolerance < math.inf:
+        raise OptionError(f"tolerance must be above zero, not {tolerance}")
+    units = Units(mm_per_px, Calibration.load(calibration) if calibration else None)
+    photo = read_image(image)
+    if photo.path is None:
+        raise OptionError("teach needs an image file, which the recipe names as its reference")
+    units.require_size(photo.pixels)
+    found = detect_in_frame(photo, units, gamma, region)
+    part = found if region or not len(found) else found[shapes_of_part(found, units)]
+    shapes = _named([shape for shape in map(_trimmed, part) if shape][:most_features])
+    if not shapes:
+        raise EdgeNotFound(f"{photo.path} shows no line, circle or ellipse to teach")
+    size = float(np.ptp(np.vstack([shape.outline() for shape in shapes.values()]), axis=0).max())
+    search = max(round(_SEARCH_SHARE * size), _LEAST_SEARCH_PX)
+    features = {name: _feature(shape, search, units) for name, shape in shapes.items()}
+    settings = {
+        "reference": relative_path(image, path),
+        "mm_per_px": mm_per_px,
+        "calibration": calibration and relative_path(calibration, path),
+        "gamma": None if gamma is None else choose_gamma(gamma, photo),
+        "region": region,
+    }
+
+    def written(
+        features: dict[str, Feature], checks: dict[str, Check], trial: Inspection | None = None
+    ) -> Table:
+        if not checks:
+            raise EdgeNotFound(f"no shape in {photo.path} is clear enough to be measured")
+        return Table.parse(recipe_text(settings, features, checks, trial), path)
+
+    # What cannot be measured again on the good part itself is left out.
+    checks = _checks(shapes)
+    trial = Recipe.from_table(written(features, checks)).run(photo)
+    features = {name: features[name] for name in trial.features}
+    checks = {
+        name: _limited(verdict, shapes[verdict.check.of[0]], tolerance, units)
+        for name, verdict in trial.checks.items()
+        if verdict.dimension
+    }
+    table = written(features, checks, trial)
+    recipe = Recipe.from_table(table)
+    write_text(path, table.text, inputs=[image, calibration])
+    return recipe
+
+
+def _is_whole(shape: Shape) -> bool:
+    return isinstance(shape, Circle | Ellipse) and shape.sweep_deg >= WHOLE_DEG
+
+
+def _trimmed(shape: Any) -> Shape | None:
+    if _is_whole(shape):
+        return replace(shape, start_deg=0.0, sweep_deg=360.0)
+    share = (_CORNER_PX + _CORNER_BLURS * shape.blur) / shape.length
+    if shape.length * (1 - 2 * share) < _SHORTEST_PX:
+        return None
+    if isinstance(shape, Line):
+        step = share * (shape.end - shape.start)
+        return replace(shape, start=shape.start + step, end=shape.end - step)
+    return replace(
+        shape,
+        start_deg=shape.start_deg + share * shape.sweep_deg,
+        sweep_deg=shape.sweep_deg * (1 - 2 * share),
+    )
+
+
+def _named(shapes: list[Shape]) -> dict[str, Any]:
+    """Such as line_1, circle_1 and arc_1, each kind from the longest down."""
+    nouns = ["arc" if isinstance(shape, Circle) and not _is_whole(shape) else shape.type for shape in shapes]
+    return {f"{noun}_{nouns[: index + 1].count(noun)}": shapes[index] for index, noun in enumerate(nouns)}
+
+
+def _feature(shape: Any, search: int, units: Units) -> Feature:
+    """The guess in image px that leads back to a shape of the frame."""
+
+    def in_image(point: np.ndarray) -> complex:
+        return complex(units.out_of_frame(np.array([complex(*point)]))[0])
+
+    def pair(z: complex) -> list[float]:
+        return [round(z.real, 1), round(z.imag, 1)]
+
+    arguments: dict[str, Any]
+    if isinstance(shape, Line):
+        arguments = {"start": pair(in_image(shape.start)), "end": pair(in_image(shape.end))}
+    else:
+        arguments = {"center": pair(in_image(shape.center))}
+        scale, turn = cmath.polar(units.into_frame(in_image(shape.center))[1])
+        start_deg = shape.start_deg
+        if isinstance(shape, Circle):
+            arguments["radius"] = round(shape.radius / scale, 1)
+            start_deg -= math.degrees(turn)
+        else:
+            arguments["semi_axes"] = pair(complex(*shape.semi_axes) / scale)
+            arguments["angle_deg"] = round(shape.angle_deg - math.degrees(turn), 2)
+        if not shape.closed:
+            arguments |= {"start_deg": round(start_deg % 360, 1), "sweep_deg": round(shape.sweep_deg, 1)}
+    polarity = "dark_to_light" if shape.polarity in ("dark_inside", "light_right") else "light_to_dark"
+    return Feature(shape.type, arguments | {"search": search, "polarity": polarity, "edge": "nearest"})
+
+
+def _checks(shapes: dict[str, Any]) -> dict[str, Check]:
+    """The size and form of each shape, and its place against the datums: the longest lines, or else the rim."""
+    lines = [name for name, shape in shapes.items() if isinstance(shape, Line)]
+    rounds = [name for name in shapes if name not in lines]
+
+    def wedge(first: str, second: str) -> float:
+        return abs((shapes[first].angle_deg - shapes[second].angle_deg + 90) % 180 - 90)
+
+    def concentric(first: str, second: str) -> bool:
+        apart = math.dist(shapes[first].center, shapes[second].center)
+        return apart < _CONCENTRIC_SHARE * _size(shapes[second]) / 2
+
+    datums = lines[:1] + [name for name in lines if wedge(name, lines[0]) > _CROSSWISE_DEG][:1]
+    checks = []
+    for name, shape in shapes.items():
+        if isinstance(shape, Line):
+            checks.append(Check("straightness", (name,)))
+            parallel = [datum for datum in datums if wedge(name, datum) < _SQUARE_DEG and datum != name]
+            checks += [Check("distance", (name, datum)) for datum in parallel]
+            if not parallel and name != datums[0]:
+                checks.append(Check("angle", (name, datums[0])))
+            continue
+        if isinstance(shape, Ellipse):
+            checks += [Check("major_diameter", (name,)), Check("minor_diameter", (name,))]
+        else:
+            checks += [
+                Check(measure, (name,))
+                for measure in (("diameter", "roundness") if shape.closed else ("radius",))
+            ]
+        if around := [other for other in rounds[: rounds.index(name)] if concentric(name, other)]:
+            checks.append(Check("concentricity", (name, around[0])))
+        else:
+            checks += [Check("distance", (name, datum)) for datum in datums or rounds[:1] if datum != name]
+    return {_check_name(check): check for check in checks}
+
+
+def _check_name(check: Check) -> str:
+    return "_to_".join(check.of) if check.measure == "distance" else f"{check.of[0]}_{check.measure}"
+
+
+def _size(shape: Shape) -> float:
+    return float(np.ptp(shape.outline(), axis=0).max())
+
+
+def _limited(verdict: Verdict, shape: Shape, tolerance: float | None, units: Units) -> Check:
+    check, value, std = verdict.check, verdict.value or 0.0, verdict.std or 0.0
+    one_sided = check.measure in (*FORM_MEASURES, "concentricity")
+    size = _size(shape) * units.scale if one_sided else value
+    if check.measure == "angle":
+        margin = max(_LIMIT_DEG, _LIMIT_SIGMAS * std)
+    else:
+        margin = tolerance or max(_LIMIT_SHARE * size, _LEAST_LIMIT_PX * units.scale, _LIMIT_SIGMAS * std)
+    decimals = 1 - math.floor(math.log10(margin))  # two digits of the margin
+    low = None if one_sided else round(value - margin, decimals)
+    return replace(check, min=low, max=round(value + margin, decimals))

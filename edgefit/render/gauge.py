@@ -1,0 +1,97 @@
+"""The overlay of an inspection: features and dimensions, in pass and fail colours."""
+
+from typing import Any
+
+import numpy as np
+
+from edgefit.geometry.api import Shape
+from edgefit.io.files import PathLike, write_image
+from edgefit.io.images import ImageLike, read_image
+from edgefit.metrology.inspection import Inspection, Verdict
+from edgefit.metrology.measures import FORM_MEASURES
+from edgefit.metrology.recipe import Recipe
+from edgefit.metrology.values import Point
+from edgefit.render.canvas import Canvas
+from edgefit.render.style import FAILED, PASSED, WHITE
+
+_OUTLINE_POINTS = 181  # chords of 2° stray from a circle by 0.015% of its radius
+_MARK_RADIUS = 9  # px on a screen
+_MOST_PASSING_LABELS = 30  # more would hide the part; every failure is still labelled
+_CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)
+
+
+def draw_inspection(
+    image: ImageLike, inspection: Inspection, *, names: bool = False, rgb: bool = False
+) -> np.ndarray:
+    """A new BGR picture with each check's value where it was taken; or, with `names`, each feature's name.
+
+    The worst point of a failed form check, such as a burr, is ringed.
+    """
+    canvas = Canvas(read_image(image, rgb=rgb))
+    failures = {name: verdict for name, verdict in inspection.checks.items() if not verdict.passed}
+    blamed = {name for verdict in failures.values() for name in verdict.check.of}
+    outlines = {
+        name: inspection.units.to_image(_outline(feature)) for name, feature in inspection.features.items()
+    }
+    for name, outline in outlines.items():
+        colour = FAILED if name in blamed else PASSED
+        if isinstance(inspection.features[name], Point):
+            canvas.crosses(outline, colour, size=4)
+        else:
+            canvas.curves([outline], colour)
+    if names:
+        for name, outline in outlines.items():
+            canvas.label(name, outline[len(outline) // 2], WHITE)
+        return canvas.pixels
+    shown = (
+        list(failures.items())
+        + [item for item in inspection.checks.items() if item[1].passed][:_MOST_PASSING_LABELS]
+    )
+    labels = [_mark(canvas, inspection, name, verdict) for name, verdict in shown if verdict.dimension]
+    for row, (text, colour) in enumerate(_headlines(inspection)):
+        canvas.label(text, (canvas.width / 2, (1.5 + 2 * row) * canvas.digit_height), colour)
+    for label in labels:
+        canvas.label(*label)
+    return canvas.pixels
+
+
+def inspect_and_draw(recipe: Recipe, image: ImageLike, overlay: PathLike | None) -> Inspection:
+    """Gauge one image, and write its overlay if a path is given."""
+    photo = read_image(image)
+    inspection = recipe.run(photo)
+    if overlay is not None:
+        write_image(overlay, draw_inspection(photo, inspection), inputs=[photo.path, *recipe.files])
+    return inspection
+
+
+def _outline(feature: Any) -> np.ndarray:
+    if isinstance(feature, Shape):
+        return feature.outline(_OUTLINE_POINTS)
+    return feature.center[None] if isinstance(feature, Point) else np.linspace(feature.start, feature.end, 33)
+
+
+def _mark(canvas: Canvas, inspection: Inspection, name: str, verdict: Verdict) -> tuple[str, np.ndarray, str]:
+    """Draw where a dimension was taken, and give its label."""
+    assert verdict.dimension
+    where, colour = inspection.units.to_image(verdict.dimension.where), PASSED if verdict.passed else FAILED
+    if verdict.check.measure in FORM_MEASURES and not verdict.passed:
+        canvas.curves([where[0] + _MARK_RADIUS * canvas.zoom * _CIRCLE], colour)
+        where = where + np.array([0, 2.2 * _MARK_RADIUS * canvas.zoom])
+    else:
+        canvas.curves([where], colour, weight=0.5)
+        canvas.dots(where, colour, weight=2)
+    text = f"{name} {verdict}".replace("°", " deg")  # the fonts of OpenCV 4 hold ASCII only
+    return text, where.mean(axis=0), colour
+
+
+def _headlines(inspection: Inspection) -> list[tuple[str, str]]:
+    if inspection.passed:
+        return [("PASS", PASSED)]
+    unmeasured = [name for name, verdict in inspection.checks.items() if not verdict.dimension]
+    if inspection.reason:
+        detail = inspection.reason.partition(":")[0]
+    elif inspection.missing:
+        detail = f"not found: {', '.join(inspection.missing)}"
+    else:
+        detail = f"not measured: {', '.join(unmeasured)}" if unmeasured else ""
+    return [(text, FAILED) for text in ("FAIL", detail) if text]

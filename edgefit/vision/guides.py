@@ -1,0 +1,182 @@
+"""A rough guess as a path to search along, and the rule for choosing an edge beside it."""
+
+import cmath
+import math
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from edgefit.errors import OptionError
+from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE, POLYNOMIAL
+from edgefit.geometry.rows import HIGHEST_ROW_DEGREE
+from edgefit.vision.units import Units
+
+POLARITIES = {"any": 0, "dark_to_light": 1, "light_to_dark": -1}
+EDGES = ("strongest", "first", "last", "nearest")
+SHORTEST_PX = 5  # of a path: fewer points show no scatter about a fit
+_LONGEST_PX = 200_000  # more than the rim of the largest image
+_MOST_SEARCH_PX = 50_000_000  # in area, which takes 400 MB
+
+
+class Rule(NamedTuple):
+    """Which edge is meant. Polarity and order are as met along the guide's normals."""
+
+    search: float = 5.0
+    polarity: str = "any"
+    edge: str = "strongest"
+    min_coverage: float = 0.5
+
+    def validate(self) -> None:
+        require_positive("search", self.search)
+        _require_choice("polarity", self.polarity, POLARITIES)
+        _require_choice("edge", self.edge, EDGES)
+        if not 0 < self.min_coverage <= 1:
+            raise OptionError(f"min_coverage must be a share above 0 and at most 1, not {self.min_coverage}")
+
+
+class Guide(NamedTuple):
+    """Points about 1 px apart along a guess, with unit normals, as complex numbers."""
+
+    kind: int
+    path: np.ndarray
+    normals: np.ndarray  # outward on a circle or an ellipse; else to the right of the path
+    rule: Rule
+    depth: float = math.inf  # how far behind the path its far side begins
+    closed: bool = False
+    degree: int = 0  # of a polynomial
+    frame: complex = 1  # the direction of a polynomial's x axis
+
+    def moved(self, turn: complex, shift: complex) -> "Guide":
+        return self._replace(
+            path=self.path * turn + shift, normals=self.normals * turn, frame=self.frame * turn
+        )
+
+
+def line_guide(start: ArrayLike, end: ArrayLike, *, rule: Rule, units: Units) -> Guide:
+    first, last = (
+        units.into_frame(as_complex(name, point))[0] for name, point in (("start", start), ("end", end))
+    )
+    return straight_guide(first, last, rule)
+
+
+def straight_guide(start: complex, end: complex, rule: Rule) -> Guide:
+    shares = _shares(abs(end - start), rule)
+    normal = 1j * (end - start) / abs(end - start)
+    return Guide(LINE, start + (end - start) * shares, np.full(len(shares), normal), rule)
+
+
+def circle_guide(
+    center: ArrayLike,
+    radius: float,
+    start_deg: float = 0,
+    sweep_deg: float = 360,
+    *,
+    rule: Rule,
+    units: Units,
+) -> Guide:
+    require_positive("radius", radius)
+    start, sweep = _extent(start_deg, sweep_deg)
+    middle, factor = units.into_frame(as_complex("center", center))
+    radius *= abs(factor)
+    normals = np.exp(1j * (start + cmath.phase(factor) + sweep * _shares(radius * sweep, rule)))
+    return Guide(CIRCLE, middle + radius * normals, normals, rule, depth=radius, closed=sweep_deg == 360)
+
+
+def ellipse_guide(
+    center: ArrayLike,
+    semi_axes: ArrayLike,
+    angle_deg: float,
+    start_deg: float = 0,
+    sweep_deg: float = 360,
+    *,
+    rule: Rule,
+    units: Units,
+) -> Guide:
+    axes = as_complex("semi_axes", semi_axes)
+    a, b = axes.real, axes.imag
+    require_positive("semi_axes", min(a, b))
+    _require_finite("angle_deg", angle_deg)
+    start, sweep = _extent(start_deg, sweep_deg)
+    middle, factor = units.into_frame(as_complex("center", center))
+    frame = factor * cmath.rect(1, math.radians(angle_deg))
+
+    def curve(shares: np.ndarray) -> np.ndarray:
+        t = start + sweep * shares
+        return middle + frame * (a * np.cos(t) + 1j * b * np.sin(t))
+
+    path, tangents = _along(curve, rule)
+    return Guide(ELLIPSE, path, -1j * tangents, rule, depth=min(a, b), closed=sweep_deg == 360)
+
+
+def polynomial_guide(points: ArrayLike, degree: int, angle_deg: float, *, rule: Rule, units: Units) -> Guide:
+    """The polynomial nearest to some points, in a frame turned by `angle_deg`."""
+    if not isinstance(degree, int | np.integer) or not 1 <= degree <= HIGHEST_ROW_DEGREE:
+        raise OptionError(f"degree must be a whole number from 1 to {HIGHEST_ROW_DEGREE}, not {degree!r}")
+    _require_finite("angle_deg", angle_deg)
+    frame = cmath.rect(1, math.radians(angle_deg))
+    given = [units.into_frame(as_complex("each of points", point))[0] for point in np.atleast_1d(points)]
+    local = np.array(given, complex) / frame
+    places = len(np.unique(local.real.round()))
+    if places < 2:
+        raise OptionError("points must hold two or more different x; for an upright curve, give angle_deg=90")
+    low, high = local.real.min(), local.real.max()
+    height = np.polynomial.Chebyshev.fit(
+        (local.real - low) / (high - low), local.imag, min(degree, places - 1)
+    )
+    path, tangents = _along(lambda shares: frame * (low + (high - low) * shares + 1j * height(shares)), rule)
+    return Guide(POLYNOMIAL, path, 1j * tangents, rule, degree=degree, frame=frame)
+
+
+def as_complex(name: str, point: Any) -> complex:
+    try:
+        x, y = point
+        if cmath.isfinite(place := complex(float(x), float(y))):
+            return place
+    except (TypeError, ValueError):
+        pass
+    raise OptionError(f"{name} must be two finite numbers, not {point!r}")
+
+
+def _along(curve: Callable[[np.ndarray], np.ndarray], rule: Rule) -> tuple[np.ndarray, np.ndarray]:
+    """Evenly spaced points of a curve over 0 to 1, and its unit tangents there."""
+    nodes = np.linspace(0, 1, 129)
+    lengths = np.concatenate([[0], np.abs(np.diff(curve(nodes))).cumsum()])
+    shares = np.interp(_shares(lengths[-1], rule) * lengths[-1], lengths, nodes)
+    path = curve(shares)
+    tangents = curve(shares + 1e-6) - path
+    return path, tangents / np.abs(tangents)
+
+
+def _shares(length: float, rule: Rule) -> np.ndarray:
+    """The middle of each px along a path, from 0 to 1."""
+    rule.validate()
+    if not SHORTEST_PX - 0.5 <= length <= _LONGEST_PX:
+        raise OptionError(f"the guess must be {SHORTEST_PX} to {_LONGEST_PX:,} px long, not {length:.3g}")
+    if length * 2 * rule.search > _MOST_SEARCH_PX:
+        raise OptionError(f"the search must cover at most {_MOST_SEARCH_PX // 10**6} MP; narrow it")
+    count = math.ceil(length)
+    return np.arange(0.5, count) / count
+
+
+def _extent(start_deg: float, sweep_deg: float) -> tuple[float, float]:
+    _require_finite("start_deg", start_deg)
+    if not 0 < sweep_deg <= 360:
+        raise OptionError(f"sweep_deg must be above 0 and at most 360, not {sweep_deg}")
+    return math.radians(start_deg), math.radians(sweep_deg)
+
+
+def _require_finite(name: str, value: float) -> None:
+    if not math.isfinite(value):
+        raise OptionError(f"{name} must be a finite number, not {value}")
+
+
+def require_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise OptionError(f"{name} must be above zero, not {value}")
+
+
+def _require_choice(name: str, value: str, valid: Collection[str]) -> None:
+    if value not in valid:
+        raise OptionError(f"{name} must be one of {', '.join(valid)}, not {value!r}")

@@ -1,0 +1,142 @@
+"""The search beside a guide, for the rough points of the edges that run along it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.errors import EdgeNotFound
+from edgefit.kernels.detection.chains import POINT_ROWS
+from edgefit.kernels.guided import strip, tracks
+from edgefit.vision.guides import POLARITIES, Guide
+from edgefit.vision.noise import ROUNDING_NOISE
+from edgefit.vision.view import View
+
+_MARGIN = 3  # samples beyond the search, which show the far side of an edge at its limit
+_WIDE_STRIDE = 3  # px between the samples of a second look, for edges too soft for the first
+_SOFT_SPREAD = 1.3  # samples; the filter alone spreads a sharp edge by 1.1
+_THRESHOLD_SIGMAS = 3.5  # noise alone passes this at one sample in 2,000
+# Where the noise is clipped away, texture is still told from the edge by this share of the edge's slope.
+_SHARE_OF_STEEPEST = 0.04
+# The least sum of squared slopes along an edge, in noise variances. Noise that a lens has blurred stays
+# alike for several px, and reaches half of this.
+_LEAST_EVIDENCE = 600.0
+_HALO_SHARE = 0.15  # a fainter edge beside a strong one is ringing, from sharpening or compression
+_FEWEST_POINTS = 3
+
+
+class RoughEdge(NamedTuple):
+    points: np.ndarray  # in the view's px, laid out as in `kernels.detection.chains`
+    coverage: float
+    spread: float  # px: the blur of the edge and of the filter together
+    noise: float  # grey levels
+    rising: bool  # dark to light along the guide's normals
+    strength: float  # contrast times length
+    offset: float  # px from the guide
+
+
+def edges_beside(view: View, guide: Guide) -> list[RoughEdge]:
+    """The edges of either polarity that cover enough of a guide, in the order of its normals."""
+    failures = []
+    for channel in range(view.planes.channels):  # brightness, then colour alone
+        for stride in (1, _WIDE_STRIDE):
+            try:
+                return _Strip(view, guide, channel, stride).edges()
+            except EdgeNotFound as failure:
+                failures.append(failure)
+    raise failures[0]
+
+
+def chosen_edge(view: View, guide: Guide) -> RoughEdge:
+    """The edge that the guide's rule asks for."""
+    edges, wanted = edges_beside(view, guide), POLARITIES[guide.rule.polarity]
+    if wanted and not (edges := [edge for edge in edges if edge.rising == (wanted > 0)]):
+        raise EdgeNotFound(f"the only edge near the guess has the other polarity than {guide.rule.polarity}")
+    if guide.rule.edge == "strongest":
+        return max(edges, key=lambda edge: edge.strength)
+    if guide.rule.edge == "nearest":
+        return min(edges, key=lambda edge: abs(edge.offset))
+    return edges[0 if guide.rule.edge == "first" else -1]
+
+
+def too_little(coverage: float, guide: Guide) -> str:
+    return f"only {coverage:.0%} of the guess, and {guide.rule.min_coverage:.0%} is needed"
+
+
+class _Strip:
+    """The slopes across a guide, and the tracks of the edges in them."""
+
+    def __init__(self, view: View, guide: Guide, channel: int, stride: int) -> None:
+        self._guide, self._stride = guide, stride
+        behind, ahead = min(guide.rule.search, guide.depth) / stride, guide.rule.search / stride
+        self._origin = math.ceil(behind) + _MARGIN  # the column of the guide itself
+        rows, columns = len(guide.path), self._origin + math.ceil(ahead) + _MARGIN + 1
+        path, self._steps = view.units.out_of_frame(guide.path), guide.normals
+        if view.units.calibration:
+            self._steps = view.units.out_of_frame(guide.path + guide.normals) - path
+        self._steps = self._steps * stride
+        self._starts = path - self._origin * self._steps - complex(view.frame.left, view.frame.top)
+        grey = np.empty((rows, columns + 2 * strip.FILTER_REACH), np.float32)
+        first = self._starts - strip.FILTER_REACH * self._steps
+        strip.sample_strip(view.planes, view.scene.mask, channel, first, self._steps, grey)
+        self._slopes = np.empty((rows, columns), np.float32)
+        noise, steepest = strip.differentiate(grey, self._slopes)
+        self._noise = max(noise, strip.NOISE_GAIN * ROUNDING_NOISE * view.grey_step)
+        # Rounding turns smooth shading into steps of one grey level, with slopes up to half of one.
+        threshold = max(_THRESHOLD_SIGMAS * noise, _SHARE_OF_STEEPEST * steepest, view.grey_step / 2)
+        crossings = np.empty(rows * (columns // 2), tracks.CROSSING)
+        limits = self._origin - behind - 0.5, self._origin + ahead + 0.5
+        self._crossings = crossings[: tracks.find_crossings(self._slopes, threshold, *limits, crossings)]
+        linked = np.empty(len(self._crossings), tracks.TRACK)
+        self._tracks = linked[: tracks.link_tracks(self._crossings, linked)]
+
+    def edges(self) -> list[RoughEdge]:
+        found = list(self._followed())
+        edges = [edge for edge in found if edge.coverage >= self._guide.rule.min_coverage]
+        if edges:
+            return sorted(edges, key=lambda edge: edge.offset)
+        if found:
+            raise EdgeNotFound(
+                f"an edge runs along {too_little(max(edge.coverage for edge in found), self._guide)}"
+            )
+        if np.isnan(self._slopes[:, self._origin]).mean() > 1 - self._guide.rule.min_coverage:
+            raise EdgeNotFound("the guess lies outside the image")
+        raise EdgeNotFound(
+            f"no edge stands out from the noise within {self._guide.rule.search:g} px of the guess"
+        )
+
+    def _followed(self) -> Iterator[RoughEdge]:
+        """Each track that is neither noise, nor a halo, nor a speck."""
+        rows = len(self._slopes)
+        clear = [
+            (index, count, offset, contrast, slope)
+            for index, (count, offset, contrast, slope, *_) in enumerate(self._tracks.tolist())
+            if count * slope**2 > _LEAST_EVIDENCE * self._noise**2
+        ]
+        longest = max((count for _, count, *_ in clear), default=0)
+        clear = [
+            track for track in clear if track[1] >= min(self._guide.rule.min_coverage * rows / 2, longest)
+        ]
+        faintest = _HALO_SHARE * max((abs(contrast) for *_, contrast, _ in clear), default=0)
+        for index, count, offset, contrast, slope in clear:
+            spread = abs(contrast) / (slope * math.sqrt(math.tau))
+            if abs(contrast) < faintest or (self._stride > 1 and spread < _SOFT_SPREAD):
+                continue
+            offsets, points = np.empty(rows), np.empty((POINT_ROWS, 3 * rows), np.float32)
+            coverage = tracks.follow_track(self._crossings, self._tracks, index, offsets) / rows
+            sign, stride = math.copysign(1, contrast), self._stride
+            listed = tracks.list_points(
+                self._starts, self._steps, offsets, sign, slope / stride, spread * stride, points
+            )
+            if listed >= _FEWEST_POINTS:
+                noise, offset = self._noise / strip.NOISE_GAIN, (offset - self._origin) * stride
+                yield RoughEdge(
+                    points[:, :listed],
+                    coverage,
+                    spread * stride,
+                    noise,
+                    sign > 0,
+                    count * abs(contrast),
+                    offset,
+                )

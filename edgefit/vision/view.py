@@ -1,0 +1,74 @@
+"""As much of an image as a guided search needs, so that the size of the image costs nothing."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.io.images import ImageLike, read_image
+from edgefit.kernels.detection.peaks import NOISE_GAIN
+from edgefit.kernels.detection.planes import Planes, planes_of
+from edgefit.vision.frames import Frame
+from edgefit.vision.guides import Guide
+from edgefit.vision.noise import Noise
+from edgefit.vision.scene import Gamma, Scene, choose_gamma, planes_for_peaks, planes_for_refinement, scene_of
+from edgefit.vision.units import Units
+
+_WINDOW_MARGIN_PX = 80  # the refinement of a very soft edge reads this far
+_FLOAT_ROUNDING = 1e-4  # of the greatest value, as the step between the grey levels of a float image
+
+
+class View(NamedTuple):
+    scene: Scene
+    planes: Planes
+    frame: Frame
+    units: Units
+    grey_step: float  # between neighbouring grey levels
+
+    def light(self, noise: float) -> tuple[Planes, float]:
+        """The planes in which grey values are fitted, and what the noise of `planes` is there."""
+        return planes_for_refinement(self.scene, self.planes, Noise(noise * NOISE_GAIN, 0.0, 0.0, False))
+
+    def into_frame(self, place: complex) -> complex:
+        return self.units.into_frame(place + complex(self.frame.left, self.frame.top))[0]
+
+
+def view_of(
+    image: ImageLike, guides: Sequence[Guide], units: Units, gamma: Gamma | None, rgb: bool = False
+) -> View:
+    if (
+        isinstance(image, np.ndarray)
+        and image.ndim in (2, 3)
+        and image.size
+        and gamma is None
+        and not _is_ready(image)
+    ):
+        units.require_size(image)
+        rows, columns = _window(guides, units, image)
+        photo, window = read_image(image[rows, columns], rgb=rgb), np.s_[:, :]
+    else:
+        photo = read_image(image, rgb=rgb)
+        units.require_size(photo.pixels)
+        plain = _is_ready(photo.pixels) and photo.alpha is None and photo.valid is None
+        window = rows, columns = np.s_[0:, 0:] if plain else _window(guides, units, photo.pixels)
+    scene = scene_of(photo, choose_gamma(gamma, photo), window)
+    pixels = scene.pixels
+    planes = planes_of(pixels, *pixels.shape) if pixels.ndim == 2 else planes_for_peaks(scene)[0]
+    grey_step = 1.0 if pixels.dtype.kind == "u" else _FLOAT_ROUNDING * float(np.abs(pixels).max())
+    return View(scene, planes, Frame(columns.start, rows.start, 1, units.calibration), units, grey_step)
+
+
+def _is_ready(pixels: np.ndarray) -> bool:
+    """Whether kernels can read these pixels where they are."""
+    return pixels.ndim == 2 and pixels.dtype in (np.uint8, np.uint16) and pixels.flags.carray
+
+
+def _window(guides: Sequence[Guide], units: Units, pixels: np.ndarray) -> tuple[slice, slice]:
+    """Rows and columns, at least one of each."""
+    places = np.nan_to_num(units.out_of_frame(np.concatenate([guide.path for guide in guides])))
+    reach = max(guide.rule.search for guide in guides) + _WINDOW_MARGIN_PX
+    rows, columns = (
+        slice(int(min(max(values.min() - reach, 0), size - 1)), int(max(values.max() + reach, 1)))
+        for values, size in ((places.imag, pixels.shape[0]), (places.real, pixels.shape[1]))
+    )
+    return rows, columns
