@@ -8,5 +8,18 @@ from edgefit.geometry.line import Line
 from edgefit.geometry.polynomial import Polynomial
 from edgefit.geometry.rows import shape_from_dict
 from edgefit.geometry.shape import Shape
+from edgefit.geometry.spatial import Circle3D, Line3D, Plane
 
-__all__ = ["Circle", "Conic", "Detections", "Ellipse", "Line", "Polynomial", "Shape", "shape_from_dict"]
+__all__ = [
+    "Circle",
+    "Circle3D",
+    "Conic",
+    "Detections",
+    "Ellipse",
+    "Line",
+    "Line3D",
+    "Plane",
+    "Polynomial",
+    "Shape",
+    "shape_from_dict",
+]

@@ -3,15 +3,16 @@
 import math
 from dataclasses import dataclass, field
 from types import SimpleNamespace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from edgefit.errors import OptionError
 
+_NO_POINTS = {"points": np.empty((0, 2)), "residuals": np.empty(0), "inliers": np.empty(0, bool)}
 
-@dataclass(frozen=True, eq=False)
-class SolverSummary:
+
+class SolverSummary(NamedTuple):
     """How a solver got to its answer."""
 
     solver: str
@@ -60,6 +61,7 @@ class Estimate:
 
     covariance: np.ndarray
     rms: float = 0.0  # of the inliers' residuals
+    points: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))  # where it was fitted to points
     residuals: np.ndarray = field(default_factory=lambda: np.empty(0))
     inliers: np.ndarray = field(default_factory=lambda: np.empty(0, bool))
     dof: int | None = None  # degrees of freedom: inliers less parameters
@@ -70,16 +72,20 @@ class Estimate:
         for name in ("covariance", *self._arrays):
             vars(self)[name] = np.asarray(vars(self)[name], np.float64)
 
+    @classmethod
+    def unchecked(cls, fields: dict[str, Any]) -> Self:
+        """From fields that are arrays already where they should be, several times as fast as `cls(...)`."""
+        estimate = object.__new__(cls)
+        vars(estimate).update(_NO_POINTS | fields)
+        return estimate
+
     def _std(self) -> dict[str, Any]:
         raise NotImplementedError
 
     @property
-    def std(self) -> SimpleNamespace:
+    def std(self) -> Any:
         """One standard deviation of each parameter, under the parameter's name."""
         return SimpleNamespace(**self._std())
-
-    def _value(self, name: str) -> Any:
-        return getattr(self, name)
 
     def coverage_factor(self, level: float = 0.95) -> float:
         """How many standard deviations an interval of this level reaches to each side (Student's t)."""
@@ -89,12 +95,13 @@ class Estimate:
             raise OptionError(f"level must lie between 0 and 1, such as 0.95, not {level}")
         return float(stdtrit(math.inf if self.dof is None else self.dof, (1 + level) / 2))
 
-    def confidence_intervals(self, level: float = 0.95) -> SimpleNamespace:
+    def confidence_intervals(self, level: float = 0.95) -> Any:
         """The (low, high) of each parameter that `std` has."""
         factor = self.coverage_factor(level)
         intervals = {}
         for name, std in self._std().items():
-            value = math.nan if self._value(name) is None else self._value(name)
+            value = 0.0 if name == "offset" else getattr(self, name)  # an offset is from the fit itself
+            value = math.nan if value is None else value
             intervals[name] = (value - factor * std, value + factor * std)
         return SimpleNamespace(**intervals)
 

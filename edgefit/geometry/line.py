@@ -83,9 +83,6 @@ class Line(Shape):
         )
         return std | {"k": k_per_degree * std["angle_deg"], "b": abs(b_variance) ** 0.5}
 
-    def _value(self, name: str) -> Any:
-        return 0.0 if name == "offset" else getattr(self, name)
-
     def outline(self, count: int = 64) -> np.ndarray:
         return np.linspace(self.start, self.end, count)
 

@@ -21,25 +21,26 @@ SHAPE_CLASSES: tuple[type[Shape], ...] = (Line, Circle, Ellipse, Conic, Polynomi
 HIGHEST_ROW_DEGREE = columns.SHAPE_ROW["covariance"].shape[0] - 1
 
 
-def shape_from_geometry(kind: int, geometry: np.ndarray, covariance: np.ndarray, **fields: Any) -> Any:
-    """The shape that these columns of a row describe. It shares no memory with them."""
-    values = geometry.tolist()
+def shape_from_geometry(
+    kind: int, geometry: np.ndarray, covariance: np.ndarray, fields: dict[str, Any]
+) -> Any:
+    """The shape that these columns of a row describe. It keeps views of them, and takes over `fields`."""
     if kind == columns.LINE:
-        return Line(start=values[:2], end=values[2:4], covariance=covariance[:2, :2].copy(), **fields)
-    if kind == columns.CIRCLE:
-        fields |= {"radius": values[2], "start_deg": values[3], "sweep_deg": values[4]}
-        return Circle(center=values[:2], covariance=covariance[:3, :3].copy(), **fields)
-    if kind == columns.ELLIPSE:
-        fields |= {"angle_deg": values[4], "start_deg": values[5], "sweep_deg": values[6]}
-        return Ellipse(
-            center=values[:2], semi_axes=values[2:4], covariance=covariance[:5, :5].copy(), **fields
-        )
-    if kind == columns.CONIC:
-        fields |= {"start": values[6:8], "end": values[8:]}
-        return Conic(coefficients=values[:6], covariance=covariance.copy(), **fields)
-    size = int(values[3]) + 1
-    fields |= {"domain": values[:2], "angle_deg": values[2]}
-    return Polynomial(series=values[4 : 4 + size], covariance=covariance[:size, :size].copy(), **fields)
+        size, fields["start"], fields["end"] = 2, geometry[:2], geometry[2:4]
+    elif kind == columns.CIRCLE:
+        size, fields["center"] = 3, geometry[:2]
+        fields["radius"], fields["start_deg"], fields["sweep_deg"] = geometry[2:5].tolist()
+    elif kind == columns.ELLIPSE:
+        size, fields["center"], fields["semi_axes"] = 5, geometry[:2], geometry[2:4]
+        fields["angle_deg"], fields["start_deg"], fields["sweep_deg"] = geometry[4:7].tolist()
+    elif kind == columns.CONIC:
+        size, fields["coefficients"] = 6, geometry[:6]
+        fields["start"], fields["end"], fields["origin"] = geometry[6:8], geometry[8:], np.zeros(2)
+    else:
+        size, fields["domain"], fields["angle_deg"] = int(geometry[3]) + 1, geometry[:2], geometry.item(2)
+        fields["series"] = geometry[4 : 4 + size]
+    fields["covariance"] = covariance[:size, :size]
+    return SHAPE_CLASSES[kind].unchecked(fields)
 
 
 def shape_from_row(row: np.void, **fields: Any) -> Any:
@@ -50,7 +51,7 @@ def shape_from_row(row: np.void, **fields: Any) -> Any:
         side = "right" if kind in (columns.LINE, columns.POLYNOMIAL) else "inside"
         shade = "light" if polarity > 0 else "dark"
         measured |= {"contrast": contrast, "blur": blur, "polarity": f"{shade}_{side}"}
-    return shape_from_geometry(kind, geometry, covariance, **measured | fields)
+    return shape_from_geometry(kind, geometry.copy(), covariance.copy(), measured | fields)
 
 
 def row_from_shape(shape: Shape) -> np.void:

@@ -1,7 +1,7 @@
 """What every shape in the plane has, whether it was detected, fitted or found."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -47,7 +47,6 @@ class Shape(Estimate):
     # "light_inside" or "dark_inside" of a conic section;
     # "light_right" or "dark_right" of a line or a polynomial, seen from its start
     polarity: str | None = None
-    points: np.ndarray = field(default_factory=lambda: np.empty((0, 2)))
 
     @property
     def length(self) -> float:

@@ -20,7 +20,7 @@ _MEDIAN_PRECISION = 1.5  # the ratio of bounds at which the search for the media
 
 @inline
 def loss_weight(loss: int, square: float) -> float:
-    """ρ'(z) / z for a residual of z standard deviations, given z²."""
+    """The loss's slope over z, for a residual of z standard deviations, given z²."""
     if loss == HUBER:
         return _HUBER_CORNER / math.sqrt(max(square, _HUBER_CORNER**2))
     start, end = (TAPER_START**2, _TAPER_END**2) if loss == TAPER else (0.0, _TUKEY_END**2)

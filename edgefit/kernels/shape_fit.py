@@ -8,7 +8,16 @@ from edgefit.kernels.compiler import Array, inline, inner, stack
 from edgefit.kernels.losses import TAPER, reweigh, robust_variance
 from edgefit.kernels.moments import Implicit, value_and_gradient
 from edgefit.kernels.shape_row import fill_row, set_extent
-from edgefit.kernels.solver import COST, SUM_COUNT, linearise, minimise, solve_step, stepped, unknown_count
+from edgefit.kernels.solver import (
+    COST,
+    SUM_COUNT,
+    linearise,
+    minimise,
+    multiplied,
+    solve_step,
+    stepped,
+    unknown_count,
+)
 from edgefit.kernels.status import FINE, TOO_FEW
 
 __all__ = ["fit_shape", "set_extent"]
@@ -30,9 +39,7 @@ _CHANCE_VARIANCE_DROP = 4.0  # ... less by exp(-this / degrees of freedom), whic
 def _with_unit_slope(curve: Implicit, x: Array, y: Array) -> Implicit:
     """The same curve with |∇Q| = 1 near the middle point, as the solver's thresholds assume."""
     _, slope_x, slope_y = value_and_gradient(curve, x[len(x) // 2], y[len(x) // 2])
-    norm = 1.0 / math.sqrt(slope_x * slope_x + slope_y * slope_y)
-    a, b, c, d, e, f = curve.a, curve.b, curve.c, curve.d, curve.e, curve.f
-    return Implicit(a * norm, b * norm, c * norm, d * norm, e * norm, f * norm, curve.x, curve.y)
+    return multiplied(curve, 1.0 / math.sqrt(slope_x * slope_x + slope_y * slope_y))
 
 
 @inline

@@ -8,17 +8,16 @@ from edgefit.geometry.columns import CIRCLE, CONIC, ELLIPSE, LINE
 from edgefit.kernels.compiler import Array, inline, inner, stack
 from edgefit.kernels.models import circle, conic, ellipse, line
 from edgefit.kernels.moments import Implicit
-from edgefit.kernels.solver import unknown_count
+from edgefit.kernels.solver import multiplied, unknown_count
 from edgefit.kernels.status import FINE, NOT_ELLIPSE, STRAIGHT
 
 
 @inline
-def _faces_outward(kind: int, curve: Implicit, x: Array, y: Array) -> bool:
-    """Whether Q is positive outside, or on the left of a line that runs from the first point to the last."""
+def outward_sign(kind: int, curve: Implicit, x: Array, y: Array) -> float:
+    """The sign of Q outside, or on the left of a line that runs from the first point to the last."""
     if kind == LINE:
-        last = len(x) - 1
-        return curve.d * (y[last] - y[0]) >= curve.e * (x[last] - x[0])
-    return curve.a >= 0 if kind == CIRCLE else conic.outward_sign(curve) >= 0
+        return math.copysign(1.0, curve.d * (y[-1] - y[0]) - curve.e * (x[-1] - x[0]))
+    return math.copysign(1.0, curve.a if kind == CIRCLE else conic.outward_sign(curve))
 
 
 @inline
@@ -34,9 +33,8 @@ def fill_row(
     row: np.void,
 ) -> int:
     """Write kind, geometry, covariance and rms from what `minimise` left, and give residuals their sign."""
-    sign = 1.0 if _faces_outward(kind, curve, x, y) else -1.0
-    a, b, c, d, e, f = curve.a, curve.b, curve.c, curve.d, curve.e, curve.f
-    curve = Implicit(sign * a, sign * b, sign * c, sign * d, sign * e, sign * f, curve.x, curve.y)
+    sign = outward_sign(kind, curve, x, y)
+    curve = multiplied(curve, sign)
     count, squares = 0, 0.0
     for i in range(len(x)):
         residuals[i] *= sign

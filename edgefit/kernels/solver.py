@@ -41,6 +41,13 @@ def unknown_count(kind: int) -> int:
 
 
 @inline
+def multiplied(curve: Implicit, factor: float) -> Implicit:
+    """The same curve, as the zeros of factor · Q."""
+    a, b, c, d, e, f, x, y = curve
+    return Implicit(a * factor, b * factor, c * factor, d * factor, e * factor, f * factor, x, y)
+
+
+@inline
 def project(kind: int, curve: Implicit, x: Array, y: Array, distances: Array, feet: Array) -> None:
     if kind == LINE:
         line.project(curve, x, y, distances, feet)
