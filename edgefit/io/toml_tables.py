@@ -128,7 +128,8 @@ class Table:
 
     def _line_of(self, keys: tuple[str, ...]) -> int | None:
         """The first line that spells out the most of a key; tomllib keeps no positions."""
-        best, most, header = None, 0, []
+        best, most = None, 0
+        header: list[str] = []
         for number, line in enumerate(self.text.split("\n"), 1):
             if start := _KEY_START.match(line):
                 parts = ["".join(part) for part in _KEY_PART.findall(start[2])]

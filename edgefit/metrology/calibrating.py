@@ -78,7 +78,8 @@ def _sight(
     images: Iterable[Any], target: str | None
 ) -> tuple[tuple[int, int], list[str | None], list[Marks | None]]:
     """The common size of the photos, and each one's path and marks."""
-    size, paths = (0, 0), []
+    size = (0, 0)
+    paths: list[str | None] = []
     sightings: list[Marks | None] = []
     for number, image in enumerate(images, 1):
         photo = read_image(image)
@@ -90,7 +91,7 @@ def _sight(
         sightings.append(find_marks(photo, target))
         if sightings[0] is None:
             raise FitError(
-                f"{name} sets the measuring plane, but shows no {target or 'chessboard or square grid of dots'} "
+                f"{name} sets the measuring plane, but shows no {target or 'chessboard or grid of dots'} "
                 f"with at least {FEWEST_MARKS} marks"
             )
     if not paths:

@@ -24,6 +24,7 @@ MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the ou
 _REDUCTIONS = (8, 4, 2)
 _SKETCH_PX = 400  # shapes that come within about 2% of the image of each other touch in a sketch of this size
 _SKETCH_PEN_PX = 7
+_SPECK_SHARE = 0.05  # of the hole that it lies in
 _MOST_SHAPES = 1000  # the longest; more only add time
 Region = tuple[float, ...]
 
@@ -56,10 +57,23 @@ def shapes_of_part(found: Detections, units: Units, paths: Iterable[np.ndarray] 
             cv2.fillConvexPoly(sketch, cv2.convexHull(contour), 1)
     labels = cv2.connectedComponents(sketch)[1]
     owners = np.array([labels[y, x] for x, y in (outline[0] for outline in outlines)], int)
-    if guesses:
-        return np.isin(owners, [labels[y, x] for x, y in (guess[0] for guess in guesses)])
-    areas = np.bincount(labels.ravel())
-    return owners == max(owners, key=lambda label: areas[label], default=0)
+    chosen = [labels[y, x] for x, y in (guess[0] for guess in guesses)]
+    if not chosen and len(owners):
+        chosen = [owners[np.bincount(labels.ravel())[owners].argmax()]]
+    in_part = np.isin(owners, chosen)
+    in_part[in_part] = ~_specks_in_holes(found[in_part])
+    return in_part
+
+
+def _specks_in_holes(part: Detections) -> np.ndarray:
+    """Dust on the backlight shows through a hole, and does not move with the part."""
+    specks = np.zeros(len(part), bool)
+    starts = np.array([shape.outline(2)[0] for shape in part])
+    for hole in part[1:].circles:  # the longest shape may be the rim
+        small = part.length < _SPECK_SHARE * hole.length
+        if hole.sweep_deg > 180 and small.any():
+            specks |= small & (hole.distance(starts) < -_SPECK_SHARE * hole.radius)
+    return specks
 
 
 def _places(shape: Shape) -> np.ndarray:
@@ -88,7 +102,7 @@ class Locator:
         min_match: float,
         exact: bool,
     ) -> "Locator":
-        """Unless the pose must be `exact`, look at images as coarsely as still shows every shape of the part."""
+        """Unless the pose must be `exact`, look at images as coarsely as still shows every shape."""
         found = detect_in_frame(reference, units, gamma, region)
         rows = found.rows if region else found.rows[shapes_of_part(found, units, paths)]
         if not len(rows):

@@ -58,7 +58,7 @@ class Recipe:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        """Read a recipe, with its reference image and calibration. A `FileError` names any mistake's place."""
+        """Read a recipe, with its reference image and calibration. A `FileError` locates any mistake."""
         return cls.from_table(Table.read(Path(path)))
 
     @classmethod

@@ -50,7 +50,7 @@ def _dots(photo: Photo) -> Marks | None:
 
 
 def _chessboard(photo: Photo) -> Marks | None:
-    grey = photo.pixels.astype(np.float32)
+    grey: np.ndarray = photo.pixels.astype(np.float32)
     grey = cv2.cvtColor(grey, cv2.COLOR_BGR2GRAY) if grey.ndim == 3 else grey
     grids, level, reduction = [], grey, 1
     while min(level.shape) >= _SMALLEST_LEVEL_PX:  # wide, soft corners show best in a reduced image

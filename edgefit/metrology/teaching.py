@@ -3,6 +3,7 @@
 import cmath
 import math
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def teach(
         raise OptionError("teach needs an image file, which the recipe names as its reference")
     units.require_size(photo.pixels)
     found = detect_in_frame(photo, units, gamma, region)
-    part = found if region or not len(found) else found[shapes_of_part(found, units)]
+    part = found if region else found[shapes_of_part(found, units)]
     shapes = _named([shape for shape in map(_trimmed, part) if shape][:most_features])
     if not shapes:
         raise EdgeNotFound(f"{photo.path} shows no line, circle or ellipse to teach")
@@ -154,12 +155,15 @@ def _feature(shape: Any, search: int, units: Units) -> Feature:
 
 
 def _checks(shapes: dict[str, Any]) -> dict[str, Check]:
-    """The size and form of each shape, and its place against the datums: the longest lines, or else the rim."""
+    """The size and form of each shape, and its place against the longest lines, or else the rim."""
     lines = [name for name, shape in shapes.items() if isinstance(shape, Line)]
     rounds = [name for name in shapes if name not in lines]
 
     def wedge(first: str, second: str) -> float:
         return abs((shapes[first].angle_deg - shapes[second].angle_deg + 90) % 180 - 90)
+
+    def end_gap(first: str, second: str) -> float:
+        return min(math.dist(p, q) for p in shapes[first].outline(2) for q in shapes[second].outline(2))
 
     def concentric(first: str, second: str) -> bool:
         apart = math.dist(shapes[first].center, shapes[second].center)
@@ -173,7 +177,8 @@ def _checks(shapes: dict[str, Any]) -> dict[str, Check]:
             parallel = [datum for datum in datums if wedge(name, datum) < _SQUARE_DEG and datum != name]
             checks += [Check("distance", (name, datum)) for datum in parallel]
             if not parallel and name != datums[0]:
-                checks.append(Check("angle", (name, datums[0])))
+                longer = [other for other in lines[: lines.index(name)] if wedge(name, other) >= _SQUARE_DEG]
+                checks.append(Check("angle", (name, min(longer, key=partial(end_gap, name)))))
             continue
         if isinstance(shape, Ellipse):
             checks += [Check("major_diameter", (name,)), Check("minor_diameter", (name,))]

@@ -17,6 +17,7 @@ from edgefit.render.style import FAILED, PASSED, WHITE
 _OUTLINE_POINTS = 181  # chords of 2° stray from a circle by 0.015% of its radius
 _MARK_RADIUS = 9  # px on a screen
 _MOST_PASSING_LABELS = 30  # more would hide the part; every failure is still labelled
+_SYMBOLS = {"diameter": "D ", "radius": "R ", "x": "x ", "y": "y "}
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)
 
 
@@ -25,7 +26,7 @@ def draw_inspection(
 ) -> np.ndarray:
     """A new BGR picture with each check's value where it was taken; or, with `names`, each feature's name.
 
-    The worst point of a failed form check, such as a burr, is ringed.
+    Failed checks are named. A form error is shown only if it fails, with its worst point ringed.
     """
     canvas = Canvas(read_image(image, rgb=rgb))
     failures = {name: verdict for name, verdict in inspection.checks.items() if not verdict.passed}
@@ -43,10 +44,12 @@ def draw_inspection(
         for name, outline in outlines.items():
             canvas.label(name, outline[len(outline) // 2], WHITE)
         return canvas.pixels
-    shown = (
-        list(failures.items())
-        + [item for item in inspection.checks.items() if item[1].passed][:_MOST_PASSING_LABELS]
-    )
+    passes = [
+        (name, verdict)
+        for name, verdict in inspection.checks.items()
+        if verdict.passed and verdict.check.measure not in FORM_MEASURES
+    ]
+    shown = [*failures.items(), *passes[:_MOST_PASSING_LABELS]]
     labels = [_mark(canvas, inspection, name, verdict) for name, verdict in shown if verdict.dimension]
     for row, (text, colour) in enumerate(_headlines(inspection)):
         canvas.label(text, (canvas.width / 2, (1.5 + 2 * row) * canvas.digit_height), colour)
@@ -74,14 +77,16 @@ def _mark(canvas: Canvas, inspection: Inspection, name: str, verdict: Verdict) -
     """Draw where a dimension was taken, and give its label."""
     assert verdict.dimension
     where, colour = inspection.units.to_image(verdict.dimension.where), PASSED if verdict.passed else FAILED
-    if verdict.check.measure in FORM_MEASURES and not verdict.passed:
+    if verdict.check.measure in FORM_MEASURES:
         canvas.curves([where[0] + _MARK_RADIUS * canvas.zoom * _CIRCLE], colour)
-        where = where + np.array([0, 2.2 * _MARK_RADIUS * canvas.zoom])
     else:
         canvas.curves([where], colour, weight=0.5)
         canvas.dots(where, colour, weight=2)
-    text = f"{name} {verdict}".replace("°", " deg")  # the fonts of OpenCV 4 hold ASCII only
-    return text, where.mean(axis=0), colour
+    spot = where.mean(axis=0)
+    if verdict.check.measure in FORM_MEASURES or "diameter" in verdict.check.measure:
+        spot = where[-1] - (0, 2.2 * _MARK_RADIUS * canvas.zoom)  # clear of the burr, or of the centre
+    text = f"{_SYMBOLS.get(verdict.check.measure, '')}{verdict}" if verdict.passed else f"{name} {verdict}"
+    return text.replace("°", " deg"), spot, colour  # the fonts of OpenCV 4 hold ASCII only
 
 
 def _headlines(inspection: Inspection) -> list[tuple[str, str]]:

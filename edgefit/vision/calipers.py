@@ -50,7 +50,7 @@ class EdgePair:
         return math.hypot(self.first.std, self.second.std)
 
     def __repr__(self) -> str:
-        return f"EdgePair(width={self.width:.6g} ± {self.std:.2g}, from {self.first.position:.6g}, {self.first.polarity})"
+        return f"EdgePair(width={self.width:.6g} ± {self.std:.2g} from {self.first.position:.6g})"
 
 
 @dataclass(frozen=True, eq=False)

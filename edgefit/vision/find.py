@@ -60,7 +60,7 @@ def find_circle(
     sweep_deg: float = 360,
     **options: Unpack[FindOptions],
 ) -> Circle:
-    """Fit the circle or arc within `search` px of a guess, searching outwards. See `find_line` for options."""
+    """Fit the circle or arc within `search` px of a guess, searching outwards. Options as `find_line`."""
     return _find(image, circle_guide, (center, radius, start_deg, sweep_deg), search, **options)
 
 
@@ -75,7 +75,7 @@ def find_ellipse(
     sweep_deg: float = 360,
     **options: Unpack[FindOptions],
 ) -> Ellipse:
-    """Fit the ellipse within `search` px of a guess, searching outwards. See `find_line` for options."""
+    """Fit the ellipse within `search` px of a guess, searching outwards. Options as `find_line`."""
     return _find(
         image, ellipse_guide, (center, semi_axes, angle_deg, start_deg, sweep_deg), search, **options
     )

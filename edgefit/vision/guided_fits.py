@@ -102,8 +102,8 @@ def _shape(view: View, measured: Measured, index: int, guide: Guide, edge: Rough
     if failure := _misfit(guide, edge, residuals):
         return failure
     if not guide.closed:
-        ends = (view.into_frame(complex(*edge.points[:2, end].tolist())) for end in (0, -1))
-        extend_row(measured.rows, index, *ends, False)
+        start, end = (view.into_frame(complex(*edge.points[:2, at].tolist())) for at in (0, -1))
+        extend_row(measured.rows, index, start, end, False)
     if view.scene.grey_unit != 1:
         row["contrast"] *= view.scene.grey_unit
     points = np.ascontiguousarray(measured.points[own])
@@ -118,7 +118,7 @@ def _misfit(guide: Guide, edge: RoughEdge, residuals: np.ndarray) -> EdgeNotFoun
     if coverage >= guide.rule.min_coverage:
         return None
     return EdgeNotFound(
-        f"the edge is no {TYPE_NAMES[guide.kind]}: the best one follows it along {too_little(coverage, guide)}"
+        f"the edge is no {TYPE_NAMES[guide.kind]}: the best follows it along {too_little(coverage, guide)}"
     )
 
 

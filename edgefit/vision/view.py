@@ -36,6 +36,7 @@ class View(NamedTuple):
 def view_of(
     image: ImageLike, guides: Sequence[Guide], units: Units, gamma: Gamma | None, rgb: bool = False
 ) -> View:
+    window: tuple[slice, slice]
     if (
         isinstance(image, np.ndarray)
         and image.ndim in (2, 3)

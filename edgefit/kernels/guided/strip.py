@@ -38,7 +38,7 @@ def sample_strip(planes: Planes, mask: Array, channel: int, starts: Array, steps
 
 
 @kernel
-def differentiate(grey: Array, slopes: Array) -> tuple[float, float]:
+def differentiate(grey: Array, slopes: Array) -> tuple[np.float32, np.float32]:
     """Grey levels per column, averaged over three rows. Returns their noise, and the steepest of a sample."""
     rows, columns = slopes.shape
     for row in range(rows):
@@ -58,11 +58,11 @@ def differentiate(grey: Array, slopes: Array) -> tuple[float, float]:
             steepest = max(steepest, size)
             count += 1
     quartile = min(_lower_quartile(sizes, count, steepest), _lower_quartile(changes, count, steepest))
-    return quartile / _LOWER_QUARTILE, steepest
+    return quartile / f32(_LOWER_QUARTILE), steepest
 
 
 @inner
-def _lower_quartile(values: Array, count: int, high: float) -> float:
+def _lower_quartile(values: Array, count: int, high: np.float32) -> np.float32:
     """By bisection, which is quicker than sorting and needs no more than a thousandth of `high`."""
     low = f32(0)
     for _ in range(10):

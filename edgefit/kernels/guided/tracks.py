@@ -137,7 +137,7 @@ def follow_track(crossings: Array, tracks: Array, chosen: int, offsets: Array) -
 def list_points(
     starts: Array, steps: Array, offsets: Array, sign: float, slope: float, spread: float, points: Array
 ) -> int:
-    """Edge points, as `detection.chains` lays them out: one on each row or column of pixels that is crossed."""
+    """Edge points as in `detection.chains`: one on each row or column of pixels that is crossed."""
     count = 0
     for row in range(1, len(offsets)):
         before, after = (
