@@ -64,7 +64,7 @@ def length(shape: Line | Circle, *between: Line | Circle) -> Dimension:
         require("a length between two shapes", shape, Line)
         if len(between) != 2:
             raise OptionError(f"a line ends at two other shapes, got {len(between)}")
-        ends = [complex(*intersection(shape, end).center) for end in between]
+        ends = [_meeting(shape, end) for end in between]
         return dimension(
             lambda line, a, b: abs(_crossing(line, a, ends[0]) - _crossing(line, b, ends[1])),
             shape,
@@ -137,11 +137,7 @@ def concentricity(first: Circle | Ellipse, second: Circle | Ellipse) -> Dimensio
 
 def intersection(first: Line | Circle, second: Line | Circle) -> Point:
     """Where two lines or circles cross, once extended. Of two crossings, the one nearer to both shapes."""
-    near = _near(first, second)
-    if isinstance(first, Line) and isinstance(second, Line):
-        sine = dimension(lambda a, b: (a.direction / b.direction).imag, first, second, where=as_points())
-        if abs(sine.value) <= _PARALLEL_SIGMAS * sine.std:
-            raise FitError("the lines are parallel, as far as their fits can tell")
+    near = _meeting(first, second)
     return point(lambda a, b: _crossing(a, b, near), first, second)
 
 
@@ -201,20 +197,22 @@ def _span_length(a: Figure, b: Figure) -> float:
     return abs(end - start)
 
 
-def _near(first: Line | Circle, second: Line | Circle) -> complex:
-    """A point that tells which of two crossings is meant: amid the stretches that were seen."""
+def _meeting(first: Line | Circle, second: Line | Circle) -> complex:
+    """The crossing that is meant: of two, the one nearer to the stretches that were seen."""
     for shape in (first, second):
         require("intersection", shape, Line, Circle)
-    a, b = (figure(shape).center if isinstance(shape, Line) else _middle(shape) for shape in (first, second))
-    return (a + b) / 2
+    a, b = figure(first), figure(second)
+    if a.direction and b.direction:
+        wedge_std = math.radians(math.sqrt(abs(first.covariance.item(1, 1) + second.covariance.item(1, 1))))
+        if abs((a.direction / b.direction).imag) <= max(1e-12, _PARALLEL_SIGMAS * wedge_std):
+            raise FitError("the lines are parallel, as far as their fits can tell")
+    seen = [_middle(shape) if isinstance(shape, Circle) else own.center for shape, own in ((first, a), (second, b))]
+    return _crossing(a, b, sum(seen) / 2)
 
 
 def _crossing(a: Figure, b: Figure, near: complex) -> complex:
     if a.direction and b.direction:
-        sine = (a.direction / b.direction).imag
-        if not sine:
-            raise FitError("the lines are parallel")
-        return a.center - a.direction * b.across(a.center) / sine
+        return a.center - a.direction * b.across(a.center) / (a.direction / b.direction).imag
     line, circle = (b, a) if b.direction else (a, b)
     if not line.direction:  # two circles cross on their radical axis
         apart = abs(b.center - a.center)

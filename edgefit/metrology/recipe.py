@@ -28,8 +28,8 @@ from edgefit.metrology.recipe_file import (
     read_units,
 )
 from edgefit.metrology.values import Dimension, Point
-from edgefit.vision.calipers import caliper_guide, cross_edges
-from edgefit.vision.guided_fits import find_along
+from edgefit.vision.calipers import caliper_guide, caliper_of
+from edgefit.vision.guided_fits import shapes_along
 from edgefit.vision.guides import Guide, Rule, circle_guide, ellipse_guide, line_guide
 from edgefit.vision.units import Units
 from edgefit.vision.view import view_of
@@ -111,12 +111,12 @@ class Recipe:
         """Each feature, or the error that says why it is not there."""
         guides = self.placed_guides(pose)
         view = view_of(photo, [*guides.values()], self.units, self.gamma)
-        edges = {name: guide for name, guide in guides.items() if self.features[name].type != "caliper"}
-        found: dict[str, Any] = dict(zip(edges, find_along(view, [*edges.values()]), strict=True))
+        shapes = dict(zip(guides, shapes_along(view, [*guides.values()]), strict=True))
+        found = {name: own[0] for name, own in shapes.items()}
         for name, feature in self.features.items():
             try:
                 if feature.type == "caliper":
-                    found[name] = cross_edges(view, guides[name])
+                    found[name] = caliper_of(guides[name], shapes[name], self.units)
                 elif feature.type == "intersection":
                     found[name] = dimensions.intersection(*_items(found, feature.arguments["of"]))
             except (EdgeNotFound, FitError) as error:
@@ -139,8 +139,8 @@ class Recipe:
     def _require_unbroken(self, name: str, shape: Shape) -> None:
         """Where the edge left the search, there may be a chip that no point of it shows."""
         guide, places = self.guides[name], shape.points.view(complex)[:, 0]
-        steps = np.abs(places - np.roll(places, 1))[0 if guide.closed else 1 :]
-        if (gap := steps.max() / self.units.scale) > _MOST_GAP_PX:
+        seam = abs(places[0] - places[-1]) if guide.closed else 0
+        if (gap := max(np.abs(places[1:] - places[:-1]).max(), seam) / self.units.scale) > _MOST_GAP_PX:
             raise EdgeNotFound(
                 f"{name} has a gap of {gap:.0f} px, which may hide a defect; "
                 "widen its search, or give it a min_coverage to allow gaps"

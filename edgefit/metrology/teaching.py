@@ -106,7 +106,7 @@ def _is_whole(shape: Shape) -> bool:
 
 def _trimmed(shape: Any) -> Shape | None:
     if _is_whole(shape):
-        return replace(shape, start_deg=0.0, sweep_deg=360.0)
+        return replace(shape, start_deg=0.0, sweep_deg=360.0) if shape.length >= _SHORTEST_PX else None
     share = (_CORNER_PX + _CORNER_BLURS * shape.blur) / shape.length
     if shape.length * (1 - 2 * share) < _SHORTEST_PX:
         return None

@@ -48,9 +48,6 @@ class Point:
     def _coordinate(self, axis: int) -> Dimension:
         return Dimension(float(self.center[axis]), math.sqrt(self.covariance[axis, axis]), self.center[None])
 
-    def scaled(self, factor: float) -> "Point":
-        return Point(self.center * factor, self.covariance * factor**2)
-
     def __repr__(self) -> str:
         x, y = self.x, self.y
         return f"Point({x.value:.6g} ± {x.std:.2g}, {y.value:.6g} ± {y.std:.2g})"
@@ -103,36 +100,36 @@ def _nudged(base: Figure, parameter: int, step: float) -> Figure:
     return Figure(center, direction, radius)
 
 
-def propagate(formula: Callable[..., complex], *items: Any) -> tuple[complex, np.ndarray]:
-    """A formula of the items' figures, and the covariance J C Jᵀ of its real and imaginary parts.
+def _linearised(
+    formula: Callable[..., complex], items: tuple[Any, ...]
+) -> tuple[complex, list[tuple[complex, complex, float]]]:
+    """A formula of the items' figures, and the terms (Jᵢ, Jⱼ, Cᵢⱼ) of its variance J C Jᵀ.
 
     The items are taken to be independent, as fits to different pixels are. Plain coordinates are exact.
     """
     figures = [figure(item) for item in items]
-    value, covariance = formula(*figures), np.zeros((2, 2))
+    value, terms = formula(*figures), []
     for index, item in enumerate(items):
         if not hasattr(item, "covariance"):
             continue
-        size = 3 if isinstance(item, Circle) else 2
-        block = item.covariance[:size, :size]
-        slopes = []
-        for parameter, variance in enumerate(block.diagonal().tolist()):
-            step = _STEP * math.sqrt(variance) if 0 < variance < math.inf else 1.0
-            moved = [*figures[:index], _nudged(figures[index], parameter, step), *figures[index + 1 :]]
+        covariance, moved, slopes = item.covariance.tolist(), figures.copy(), []
+        for i in range(3 if isinstance(item, Circle) else 2):
+            step = _STEP * math.sqrt(covariance[i][i]) if 0 < covariance[i][i] < math.inf else 1.0
+            moved[index] = _nudged(figures[index], i, step)
             slopes.append((formula(*moved) - value) / step)
-        jacobian = as_points(*slopes)
-        covariance += jacobian.T @ block @ jacobian
-    return value, covariance
+        terms += [(a, b, covariance[i][j]) for i, a in enumerate(slopes) for j, b in enumerate(slopes)]
+    return value, terms
 
 
 def dimension(formula: Callable[..., float], *items: Any, where: np.ndarray) -> Dimension:
-    value, covariance = propagate(formula, *items)
-    return Dimension(value.real, math.sqrt(max(covariance[0, 0], 0.0)), where)
+    value, terms = _linearised(formula, items)
+    return Dimension(value.real, math.sqrt(abs(sum([a * b * shared for a, b, shared in terms]))), where)
 
 
 def point(formula: Callable[..., complex], *items: Any) -> Point:
-    value, covariance = propagate(formula, *items)
-    return Point(np.array([value.real, value.imag]), covariance)
+    value, terms = _linearised(formula, items)
+    first, second = (as_points(*(term[side] for term in terms)) for side in (0, 1))
+    return Point(np.array([value.real, value.imag]), first.T * [term[2] for term in terms] @ second)
 
 
 def require(measure: str, item: Any, *kinds: type) -> None:

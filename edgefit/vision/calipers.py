@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from edgefit.errors import EdgeNotFound, OptionError
 from edgefit.geometry.api import Line
 from edgefit.io.images import ImageLike
-from edgefit.vision.guided_fits import fit_edges
+from edgefit.vision.guided_fits import shapes_along
 from edgefit.vision.guides import POLARITIES, Guide, Rule, as_complex, require_positive, straight_guide
 from edgefit.vision.scene import Gamma
 from edgefit.vision.search import edges_beside
@@ -86,7 +86,7 @@ def caliper(
     guide = caliper_guide(
         start, end, width, rule=Rule(polarity=polarity, min_coverage=min_coverage), units=units
     )
-    return cross_edges(view_of(image, [guide], units, gamma, rgb), guide)
+    return caliper_of(guide, shapes_along(view_of(image, [guide], units, gamma, rgb), [guide])[0], units)
 
 
 def caliper_guide(start: ArrayLike, end: ArrayLike, width: float, *, rule: Rule, units: Units) -> Guide:
@@ -101,30 +101,34 @@ def caliper_guide(start: ArrayLike, end: ArrayLike, width: float, *, rule: Rule,
         (first + last) / 2,
         0.5j * max(width, _NARROWEST_PX) * (last - first) / abs(last - first),
     )
-    return straight_guide(
-        middle + half_width, middle - half_width, rule._replace(search=abs(last - first) / 2)
-    )
+    guide = straight_guide(middle + half_width, middle - half_width, rule._replace(search=abs(last - first) / 2))
+    return guide._replace(across=True)
 
 
-def cross_edges(view: View, guide: Guide) -> Caliper:
-    direction, length = np.array([guide.normals[0]]).view(float), 2 * guide.rule.search * view.units.scale
-    start = np.array([guide.path.mean() * view.units.scale]).view(float) - direction * length / 2
-    edges = []
-    for line in fit_edges(view, [(guide, edge) for edge in edges_beside(view, guide)], trim=False):
-        if isinstance(line, Line):
-            cosine = -float(line.normal @ direction)
-            position = float(line.distance(start)[0]) / cosine
-            point = start + position * direction
-            polarity = "dark_to_light" if line.polarity == "light_right" else "light_to_dark"
-            std = float(line.distance_std(point)[0]) / abs(cosine)
-            edges.append(CaliperEdge(point, position, std, polarity, line.contrast or 0.0))
-    wanted = [edge for edge in edges if guide.rule.polarity in ("any", edge.polarity)]
-    if not wanted:
-        kind = f"{guide.rule.polarity} edge" if POLARITIES[guide.rule.polarity] else "straight edge"
-        raise EdgeNotFound(f"the caliper crosses no {kind}")
-    pairs = [
-        EdgePair(one, other)
-        for one, other in pairwise(edges)
-        if one.polarity != other.polarity and one in wanted
-    ]
-    return Caliper(start, start + direction * length, wanted, pairs)
+def caliper_of(guide: Guide, lines: list[Line | EdgeNotFound], units: Units) -> Caliper:
+    """Where the lines that were fitted beside a caliper's guide cross its middle."""
+    if not (fitted := [line for line in lines if isinstance(line, Line)]):
+        raise EdgeNotFound(f"the caliper crosses no edge: {lines[0]}")
+    direction, length = guide.normals.item(0), 2 * guide.rule.search * units.scale
+    start = (guide.path.item(0) + guide.path.item(-1)) / 2 * units.scale - direction * length / 2
+    edges = sorted((_crossing(line, start, direction) for line in fitted), key=lambda edge: edge.position)
+    if not (wanted := [edge for edge in edges if guide.rule.polarity in ("any", edge.polarity)]):
+        raise EdgeNotFound(f"the caliper crosses no {guide.rule.polarity} edge")
+    pairs = [EdgePair(a, b) for a, b in pairwise(edges) if a.polarity != b.polarity and a in wanted]
+    return Caliper(_xy(start), _xy(start + direction * length), wanted, pairs)
+
+
+def _crossing(line: Line, start: complex, direction: complex) -> CaliperEdge:
+    # With the caliper as the real axis, the line runs towards -i.
+    first, last = ((complex(*end.tolist()) - start) / direction for end in (line.start, line.end))
+    middle, along = (first + last) / 2, (last - first) / abs(last - first)
+    beyond_middle = -middle.imag / along.imag
+    position, lever = middle.real + beyond_middle * along.real, -math.radians(beyond_middle)
+    (offset_variance, shared), (_, angle_variance) = line.covariance.tolist()
+    std = math.sqrt(abs(offset_variance + 2 * lever * shared + lever**2 * angle_variance)) / abs(along.imag)
+    polarity = "dark_to_light" if line.polarity == "light_right" else "light_to_dark"
+    return CaliperEdge(_xy(start + position * direction), position, std, polarity, line.contrast or 0.0)
+
+
+def _xy(place: complex) -> np.ndarray:
+    return np.array([place.real, place.imag])

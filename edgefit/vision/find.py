@@ -8,7 +8,7 @@ from edgefit.errors import EdgeNotFound
 from edgefit.geometry.api import Circle, Ellipse, Line, Polynomial
 from edgefit.geometry.columns import POLYNOMIAL
 from edgefit.io.images import ImageLike
-from edgefit.vision.guided_fits import find_along, find_polynomial_along
+from edgefit.vision.guided_fits import find_polynomial_along, shapes_along
 from edgefit.vision.guides import Rule, circle_guide, ellipse_guide, line_guide, polynomial_guide
 from edgefit.vision.scene import Gamma
 from edgefit.vision.units import Units
@@ -114,7 +114,7 @@ def _find(
     view = view_of(image, [guide], units, gamma, rgb)
     if guide.kind == POLYNOMIAL:
         return find_polynomial_along(view, guide)
-    (found,) = find_along(view, [guide])
+    found = shapes_along(view, [guide])[0][0]
     if isinstance(found, EdgeNotFound):
         raise found
     return found

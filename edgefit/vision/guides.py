@@ -45,13 +45,12 @@ class Guide(NamedTuple):
     rule: Rule
     depth: float = math.inf  # how far behind the path its far side begins
     closed: bool = False
+    across: bool = False  # lies across a caliper's band, whose edges are all wanted
     degree: int = 0  # of a polynomial
-    frame: complex = 1  # the direction of a polynomial's x axis
+    angle_deg: float = 0.0  # of a polynomial's x axis
 
     def moved(self, turn: complex, shift: complex) -> "Guide":
-        return self._replace(
-            path=self.path * turn + shift, normals=self.normals * turn, frame=self.frame * turn
-        )
+        return Guide(self.kind, self.path * turn + shift, self.normals * turn, *self[3:])
 
 
 def line_guide(start: ArrayLike, end: ArrayLike, *, rule: Rule, units: Units) -> Guide:
@@ -80,7 +79,10 @@ def circle_guide(
     start, sweep = _extent(start_deg, sweep_deg)
     middle, factor = units.into_frame(as_complex("center", center))
     radius *= abs(factor)
-    normals = np.exp(1j * (start + cmath.phase(factor) + sweep * _shares(radius * sweep, rule)))
+    count = _point_count(radius * sweep, rule)
+    turns = np.full(count, cmath.rect(1, sweep / count))
+    turns[0] = cmath.rect(1, start + cmath.phase(factor) + sweep / count / 2)
+    normals = turns.cumprod()  # five times as quick as sines and cosines
     return Guide(CIRCLE, middle + radius * normals, normals, rule, depth=radius, closed=sweep_deg == 360)
 
 
@@ -126,7 +128,7 @@ def polynomial_guide(points: ArrayLike, degree: int, angle_deg: float, *, rule: 
         (local.real - low) / (high - low), local.imag, min(degree, places - 1)
     )
     path, tangents = _along(lambda shares: frame * (low + (high - low) * shares + 1j * height(shares)), rule)
-    return Guide(POLYNOMIAL, path, 1j * tangents, rule, degree=degree, frame=frame)
+    return Guide(POLYNOMIAL, path, 1j * tangents, rule, degree=degree, angle_deg=angle_deg)
 
 
 def as_complex(name: str, point: Any) -> complex:
@@ -151,13 +153,17 @@ def _along(curve: Callable[[np.ndarray], np.ndarray], rule: Rule) -> tuple[np.nd
 
 def _shares(length: float, rule: Rule) -> np.ndarray:
     """The middle of each px along a path, from 0 to 1."""
+    count = _point_count(length, rule)
+    return np.arange(0.5, count) / count
+
+
+def _point_count(length: float, rule: Rule) -> int:
     rule.validate()
     if not SHORTEST_PX - 0.5 <= length <= _LONGEST_PX:
         raise OptionError(f"the guess must be {SHORTEST_PX} to {_LONGEST_PX:,} px long, not {length:.3g}")
     if length * 2 * rule.search > _MOST_SEARCH_PX:
         raise OptionError(f"the search must cover at most {_MOST_SEARCH_PX // 10**6} MP; narrow it")
-    count = math.ceil(length)
-    return np.arange(0.5, count) / count
+    return math.ceil(length)
 
 
 def _extent(start_deg: float, sweep_deg: float) -> tuple[float, float]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgefit.errors import EdgeNotFound
-from edgefit.kernels.detection.chains import POINT_ROWS
+from edgefit.kernels.detection.chains import POINT_ROWS, X, Y
 from edgefit.kernels.guided import strip, tracks
 from edgefit.vision.guides import POLARITIES, Guide
 from edgefit.vision.noise import ROUNDING_NOISE
@@ -24,6 +24,13 @@ _SHARE_OF_STEEPEST = 0.04
 _LEAST_EVIDENCE = 600.0
 _HALO_SHARE = 0.15  # a fainter edge beside a strong one is ringing, from sharpening or compression
 _FEWEST_POINTS = 3
+_POINTS_PER_ROW = 3  # room enough: only the flank of a burr crosses more than one row of pixels
+_RANKS = {
+    "strongest": lambda edge: -edge.strength,
+    "first": lambda edge: edge.offset,
+    "last": lambda edge: -edge.offset,
+    "nearest": lambda edge: abs(edge.offset),
+}
 
 
 class RoughEdge(NamedTuple):
@@ -35,9 +42,23 @@ class RoughEdge(NamedTuple):
     strength: float  # contrast times length
     offset: float  # px from the guide
 
+    @property
+    def ends(self) -> list[float]:
+        return [self.points.item(axis, end) for end in (0, -1) for axis in (X, Y)]
 
-def edges_beside(view: View, guide: Guide) -> list[RoughEdge]:
-    """The edges of either polarity that cover enough of a guide, in the order of its normals."""
+
+def chosen_edges(view: View, guide: Guide) -> list[RoughEdge]:
+    """The one edge that the guide's rule asks for; for a caliper, all of them."""
+    edges, wanted = _edges_beside(view, guide), POLARITIES[guide.rule.polarity]
+    if guide.across:
+        return edges
+    if wanted and not (edges := [edge for edge in edges if edge.rising == (wanted > 0)]):
+        raise EdgeNotFound(f"the edge near the guess is not {guide.rule.polarity}, but the other way round")
+    return [min(edges, key=_RANKS[guide.rule.edge])]
+
+
+def _edges_beside(view: View, guide: Guide) -> list[RoughEdge]:
+    """The edges of either polarity that cover enough of a guide."""
     failures = []
     for channel in range(view.planes.channels):  # brightness, then colour alone
         for stride in (1, _WIDE_STRIDE):
@@ -46,18 +67,6 @@ def edges_beside(view: View, guide: Guide) -> list[RoughEdge]:
             except EdgeNotFound as failure:
                 failures.append(failure)
     raise failures[0]
-
-
-def chosen_edge(view: View, guide: Guide) -> RoughEdge:
-    """The edge that the guide's rule asks for."""
-    edges, wanted = edges_beside(view, guide), POLARITIES[guide.rule.polarity]
-    if wanted and not (edges := [edge for edge in edges if edge.rising == (wanted > 0)]):
-        raise EdgeNotFound(f"the only edge near the guess has the other polarity than {guide.rule.polarity}")
-    if guide.rule.edge == "strongest":
-        return max(edges, key=lambda edge: edge.strength)
-    if guide.rule.edge == "nearest":
-        return min(edges, key=lambda edge: abs(edge.offset))
-    return edges[0 if guide.rule.edge == "first" else -1]
 
 
 def too_little(coverage: float, guide: Guide) -> str:
@@ -72,14 +81,10 @@ class _Strip:
         behind, ahead = min(guide.rule.search, guide.depth) / stride, guide.rule.search / stride
         self._origin = math.ceil(behind) + _MARGIN  # the column of the guide itself
         rows, columns = len(guide.path), self._origin + math.ceil(ahead) + _MARGIN + 1
-        path, self._steps = view.units.out_of_frame(guide.path), guide.normals
-        if view.units.calibration:
-            self._steps = view.units.out_of_frame(guide.path + guide.normals) - path
-        self._steps = self._steps * stride
-        self._starts = path - self._origin * self._steps - complex(view.frame.left, view.frame.top)
+        self._path, self._steps = view.across(guide, stride)
         grey = np.empty((rows, columns + 2 * strip.FILTER_REACH), np.float32)
-        first = self._starts - strip.FILTER_REACH * self._steps
-        strip.sample_strip(view.planes, view.scene.mask, channel, first, self._steps, grey)
+        first = -self._origin - strip.FILTER_REACH
+        strip.sample_strip(view.planes, view.scene.mask, channel, self._path, self._steps, first, grey)
         self._slopes = np.empty((rows, columns), np.float32)
         noise, steepest = strip.differentiate(grey, self._slopes)
         self._noise = max(noise, strip.NOISE_GAIN * ROUNDING_NOISE * view.grey_step)
@@ -92,10 +97,10 @@ class _Strip:
         self._tracks = linked[: tracks.link_tracks(self._crossings, linked)]
 
     def edges(self) -> list[RoughEdge]:
-        found = list(self._followed())
+        found = [edge for track in self._clear_tracks() if (edge := self._follow(*track))]
         edges = [edge for edge in found if edge.coverage >= self._guide.rule.min_coverage]
         if edges:
-            return sorted(edges, key=lambda edge: edge.offset)
+            return edges
         if found:
             raise EdgeNotFound(
                 f"an edge runs along {too_little(max(edge.coverage for edge in found), self._guide)}"
@@ -106,37 +111,31 @@ class _Strip:
             f"no edge stands out from the noise within {self._guide.rule.search:g} px of the guess"
         )
 
-    def _followed(self) -> Iterator[RoughEdge]:
-        """Each track that is neither noise, nor a halo, nor a speck."""
-        rows = len(self._slopes)
+    def _clear_tracks(self) -> list[tuple[int, float, float, float, int]]:
+        """The count, offset, contrast, slope and index of each track that is not noise, a speck or a halo."""
+        least = _LEAST_EVIDENCE * self._noise**2
         clear = [
-            (index, count, offset, contrast, slope)
-            for index, (count, offset, contrast, slope, *_) in enumerate(self._tracks.tolist())
-            if count * slope**2 > _LEAST_EVIDENCE * self._noise**2
+            (*track[:4], index)
+            for index, track in enumerate(self._tracks.tolist())
+            if track[0] * track[3] ** 2 > least
         ]
-        longest = max((count for _, count, *_ in clear), default=0)
-        clear = [
-            track for track in clear if track[1] >= min(self._guide.rule.min_coverage * rows / 2, longest)
-        ]
-        faintest = _HALO_SHARE * max((abs(contrast) for *_, contrast, _ in clear), default=0)
-        for index, count, offset, contrast, slope in clear:
-            spread = abs(contrast) / (slope * math.sqrt(math.tau))
-            if abs(contrast) < faintest or (self._stride > 1 and spread < _SOFT_SPREAD):
-                continue
-            offsets, points = np.empty(rows), np.empty((POINT_ROWS, 3 * rows), np.float32)
-            coverage = tracks.follow_track(self._crossings, self._tracks, index, offsets) / rows
-            sign, stride = math.copysign(1, contrast), self._stride
-            listed = tracks.list_points(
-                self._starts, self._steps, offsets, sign, slope / stride, spread * stride, points
-            )
-            if listed >= _FEWEST_POINTS:
-                noise, offset = self._noise / strip.NOISE_GAIN, (offset - self._origin) * stride
-                yield RoughEdge(
-                    points[:, :listed],
-                    coverage,
-                    spread * stride,
-                    noise,
-                    sign > 0,
-                    count * abs(contrast),
-                    offset,
-                )
+        if len(clear) > 1:
+            shortest = min(self._guide.rule.min_coverage * len(self._path) / 2, max(clear)[0])
+            clear = [track for track in clear if track[0] >= shortest]
+            faintest = _HALO_SHARE * max(abs(track[2]) for track in clear)
+            clear = [track for track in clear if abs(track[2]) >= faintest]
+        return clear
+
+    def _follow(self, count: int, offset: float, contrast: float, slope: float, index: int) -> RoughEdge | None:
+        rows, stride = len(self._path), self._stride
+        spread = stride * abs(contrast) / (slope * math.sqrt(math.tau))  # as for a Gaussian hill
+        if stride > 1 and spread < _SOFT_SPREAD * stride:
+            return None
+        offsets, points = np.empty(rows), np.empty((POINT_ROWS, _POINTS_PER_ROW * rows), np.float32)
+        coverage = tracks.follow_track(self._crossings, self._tracks, index, offsets) / rows
+        signed_slope = math.copysign(slope / stride, contrast)
+        listed = tracks.list_points(self._path, self._steps, offsets, self._origin, signed_slope, spread, points)
+        if listed < _FEWEST_POINTS:
+            return None
+        noise, offset = self._noise / strip.NOISE_GAIN, (offset - self._origin) * stride
+        return RoughEdge(points[:, :listed], coverage, spread, noise, contrast > 0, count * abs(contrast), offset)

@@ -29,8 +29,19 @@ class View(NamedTuple):
         """The planes in which grey values are fitted, and what the noise of `planes` is there."""
         return planes_for_refinement(self.scene, self.planes, Noise(noise * NOISE_GAIN, 0.0, 0.0, False))
 
-    def into_frame(self, place: complex) -> complex:
-        return self.units.into_frame(place + complex(self.frame.left, self.frame.top))[0]
+    def across(self, guide: Guide, stride: int) -> tuple[np.ndarray, np.ndarray]:
+        """A guide's path in this view's px, and the steps of `stride` px along its normals."""
+        path, steps = guide.path, guide.normals
+        if self.units.calibration:
+            path = self.units.out_of_frame(path)
+            steps = self.units.out_of_frame(guide.path + steps) - path
+        corner = complex(self.frame.left, self.frame.top)
+        return path - corner if corner else path, steps if stride == 1 else steps * stride
+
+    def into_frame(self, coordinates: np.ndarray) -> np.ndarray:
+        """Rows of x, y, x, y, ... in this view's px, in the frame of the results."""
+        in_photo = (coordinates.view(complex) + complex(self.frame.left, self.frame.top)).view(float)
+        return self.units.calibration.forward(in_photo) if self.units.calibration else in_photo
 
 
 def view_of(

@@ -4,37 +4,52 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inner, kernel, stack
+from edgefit.kernels.compiler import Array, inline, inner, kernel, stack
 from edgefit.kernels.detection.planes import Planes, pixel
 
 f32 = np.float32
 FILTER_REACH = 2  # columns that the derivative uses up on each side
 NOISE_GAIN = 0.2  # of the slopes over that of white pixel noise: 0.23 for the filter, less for interpolation
 
+_SLACK = 1 + 1e-6  # interpolation reads the next pixel too, and rounding must not carry it further
 _NOISE_SAMPLES = 256
 _INDEPENDENT_ROWS = 5  # rows this far apart share no pixel
 _LOWER_QUARTILE = 0.3186  # of |x|, for standard normal x
 
 
 @kernel
-def sample_strip(planes: Planes, mask: Array, channel: int, starts: Array, steps: Array, grey: Array) -> None:
-    """Interpolate the grey values from each start, step by step; NaN outside the image or the mask."""
-    width, base = planes.width, channel * planes.height * planes.width
-    for row in range(len(starts)):
-        start, step_x, step_y = starts[row], steps[row].real, steps[row].imag
-        for column in range(grey.shape[1]):
-            x, y = start.real + column * step_x, start.imag + column * step_y
-            if not (0 <= x < width - 1 and 0 <= y < planes.height - 1) or (
-                len(mask) and not mask[int(y), int(x)]
-            ):
-                grey[row, column] = math.nan
-                continue
-            left, top = int(x), int(y)
-            right_share, lower_share, at = f32(x - left), f32(y - top), base + top * width + left
-            upper, lower = pixel(planes, at), pixel(planes, at + width)
-            upper += right_share * (pixel(planes, at + 1) - upper)
-            lower += right_share * (pixel(planes, at + width + 1) - lower)
-            grey[row, column] = upper + lower_share * (lower - upper)
+def sample_strip(
+    planes: Planes, mask: Array, channel: int, path: Array, steps: Array, first_step: int, grey: Array
+) -> None:
+    """Interpolate the grey values step by step across the path; NaN outside the image or the mask."""
+    width, height, columns = planes.width, planes.height, grey.shape[1]
+    for row in range(len(path)):
+        start, step, values = path[row] + first_step * steps[row], steps[row], grey[row]
+        whole = _inside(start, width, height) and _inside(start + columns * step, width, height)
+        if whole and not len(mask):
+            for column in range(columns):
+                values[column] = _between_pixels(planes, channel, start, step, column)
+            continue
+        for column in range(columns):
+            place = start + column * step
+            seen = _inside(place, width, height) and (not len(mask) or mask[int(place.imag), int(place.real)] != 0)
+            values[column] = _between_pixels(planes, channel, start, step, column) if seen else math.nan
+
+
+@inline
+def _inside(place: complex, width: int, height: int) -> bool:
+    return 0 <= place.real < width - _SLACK and 0 <= place.imag < height - _SLACK
+
+
+@inline
+def _between_pixels(planes: Planes, channel: int, start: complex, step: complex, count: int) -> np.float32:
+    x, y = start.real + count * step.real, start.imag + count * step.imag
+    left, top = int(x), int(y)
+    right_share, at = f32(x - left), (channel * planes.height + top) * planes.width + left
+    upper, lower = pixel(planes, at), pixel(planes, at + planes.width)
+    upper += right_share * (pixel(planes, at + 1) - upper)
+    lower += right_share * (pixel(planes, at + planes.width + 1) - lower)
+    return upper + f32(y - top) * (lower - upper)
 
 
 @kernel

@@ -135,18 +135,21 @@ def follow_track(crossings: Array, tracks: Array, chosen: int, offsets: Array) -
 
 @kernel
 def list_points(
-    starts: Array, steps: Array, offsets: Array, sign: float, slope: float, spread: float, points: Array
+    path: Array, steps: Array, offsets: Array, origin: int, slope: float, spread: float, points: Array
 ) -> int:
-    """Edge points as in `detection.chains`: one on each row or column of pixels that is crossed."""
+    """Edge points as in `detection.chains`: one on each row or column of pixels that is crossed.
+
+    The path lies at the offset `origin`, and `slope` is positive where the steps lead to the brighter side.
+    """
     count = 0
     for row in range(1, len(offsets)):
         before, after = (
-            starts[row - 1] + offsets[row - 1] * steps[row - 1],
-            starts[row] + offsets[row] * steps[row],
+            path[row - 1] + (offsets[row - 1] - origin) * steps[row - 1],
+            path[row] + (offsets[row] - origin) * steps[row],
         )
         if math.isnan(before.real + after.real):
             continue
-        normal = steps[row] * (sign / abs(steps[row]))
+        normal = steps[row] * math.copysign(1 / math.sqrt(steps[row].real ** 2 + steps[row].imag ** 2), slope)
         low, high = (
             (before.imag, after.imag) if abs(normal.real) > abs(normal.imag) else (before.real, after.real)
         )
@@ -156,6 +159,6 @@ def list_points(
                 place = before + (after - before) * ((way * line - low) / (high - low))
                 points[X, count], points[Y, count] = place.real, place.imag
                 points[NORMAL_X, count], points[NORMAL_Y, count] = normal.real, normal.imag
-                points[SLOPE, count], points[SPREAD, count] = slope, spread
+                points[SLOPE, count], points[SPREAD, count] = abs(slope), spread
                 count += 1
     return count
