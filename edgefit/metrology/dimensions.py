@@ -206,7 +206,10 @@ def _meeting(first: Line | Circle, second: Line | Circle) -> complex:
         wedge_std = math.radians(math.sqrt(abs(first.covariance.item(1, 1) + second.covariance.item(1, 1))))
         if abs((a.direction / b.direction).imag) <= max(1e-12, _PARALLEL_SIGMAS * wedge_std):
             raise FitError("the lines are parallel, as far as their fits can tell")
-    seen = [_middle(shape) if isinstance(shape, Circle) else own.center for shape, own in ((first, a), (second, b))]
+    seen = [
+        _middle(shape) if isinstance(shape, Circle) else own.center
+        for shape, own in ((first, a), (second, b))
+    ]
     return _crossing(a, b, sum(seen) / 2)
 
 

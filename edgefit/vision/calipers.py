@@ -12,11 +12,10 @@ from edgefit.errors import EdgeNotFound, OptionError
 from edgefit.geometry.api import Line
 from edgefit.io.images import ImageLike
 from edgefit.vision.guided_fits import shapes_along
-from edgefit.vision.guides import POLARITIES, Guide, Rule, as_complex, require_positive, straight_guide
+from edgefit.vision.guides import Guide, Rule, as_complex, require_positive, straight_guide
 from edgefit.vision.scene import Gamma
-from edgefit.vision.search import edges_beside
 from edgefit.vision.units import Units
-from edgefit.vision.view import View, view_of
+from edgefit.vision.view import view_of
 
 if TYPE_CHECKING:
     from edgefit.metrology.calibration import Calibration
@@ -101,7 +100,9 @@ def caliper_guide(start: ArrayLike, end: ArrayLike, width: float, *, rule: Rule,
         (first + last) / 2,
         0.5j * max(width, _NARROWEST_PX) * (last - first) / abs(last - first),
     )
-    guide = straight_guide(middle + half_width, middle - half_width, rule._replace(search=abs(last - first) / 2))
+    guide = straight_guide(
+        middle + half_width, middle - half_width, rule._replace(search=abs(last - first) / 2)
+    )
     return guide._replace(across=True)
 
 

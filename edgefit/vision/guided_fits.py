@@ -11,7 +11,6 @@ from edgefit.geometry.columns import CIRCLE, TYPE_NAMES
 from edgefit.geometry.rows import shape_from_row
 from edgefit.geometry.scaling import scaled_rows
 from edgefit.geometry.shape import Shape
-from edgefit.kernels.detection.measure import FAILED
 from edgefit.kernels.guided.ends import finish_rows
 from edgefit.vision.frames import rectified_points
 from edgefit.vision.guides import Guide

@@ -1,7 +1,6 @@
 """The search beside a guide, for the rough points of the edges that run along it."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -126,7 +125,9 @@ class _Strip:
             clear = [track for track in clear if abs(track[2]) >= faintest]
         return clear
 
-    def _follow(self, count: int, offset: float, contrast: float, slope: float, index: int) -> RoughEdge | None:
+    def _follow(
+        self, count: int, offset: float, contrast: float, slope: float, index: int
+    ) -> RoughEdge | None:
         rows, stride = len(self._path), self._stride
         spread = stride * abs(contrast) / (slope * math.sqrt(math.tau))  # as for a Gaussian hill
         if stride > 1 and spread < _SOFT_SPREAD * stride:
@@ -134,8 +135,12 @@ class _Strip:
         offsets, points = np.empty(rows), np.empty((POINT_ROWS, _POINTS_PER_ROW * rows), np.float32)
         coverage = tracks.follow_track(self._crossings, self._tracks, index, offsets) / rows
         signed_slope = math.copysign(slope / stride, contrast)
-        listed = tracks.list_points(self._path, self._steps, offsets, self._origin, signed_slope, spread, points)
+        listed = tracks.list_points(
+            self._path, self._steps, offsets, self._origin, signed_slope, spread, points
+        )
         if listed < _FEWEST_POINTS:
             return None
         noise, offset = self._noise / strip.NOISE_GAIN, (offset - self._origin) * stride
-        return RoughEdge(points[:, :listed], coverage, spread, noise, contrast > 0, count * abs(contrast), offset)
+        return RoughEdge(
+            points[:, :listed], coverage, spread, noise, contrast > 0, count * abs(contrast), offset
+        )

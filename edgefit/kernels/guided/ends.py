@@ -6,7 +6,9 @@ from edgefit.kernels.shape_row import set_extent
 
 
 @kernel
-def finish_rows(rows: Array, ends: Array, closed: Array, residuals: Array, near: Array, shares: Array) -> None:
+def finish_rows(
+    rows: Array, ends: Array, closed: Array, residuals: Array, near: Array, shares: Array
+) -> None:
     """Extend each shape to its (x1, y1, x2, y2), and find the share of its points that are `near` it."""
     for index in range(len(rows)):
         row, count = rows[index], 0

@@ -32,7 +32,9 @@ def sample_strip(
             continue
         for column in range(columns):
             place = start + column * step
-            seen = _inside(place, width, height) and (not len(mask) or mask[int(place.imag), int(place.real)] != 0)
+            seen = _inside(place, width, height) and (
+                not len(mask) or mask[int(place.imag), int(place.real)] != 0
+            )
             values[column] = _between_pixels(planes, channel, start, step, column) if seen else math.nan
 
 
