@@ -56,6 +56,12 @@ class Pose(NamedTuple):
         return Pose(1 / self.turn, -self.shift / self.turn, self.match)
 
 
+class Sighting(NamedTuple):
+    pose: Pose
+    whole: bool  # most of every shape was seen
+    lead: float  # px: how much worse, as an RMS distance, the next best pose fits
+
+
 class Pattern:
     """The lines, circles and ellipses of a part in its reference image, as rows of `SHAPE_ROW`."""
 
@@ -63,7 +69,7 @@ class Pattern:
         rows = rows[np.argsort(-rows["length"], kind="stable")]
         lengths = rows["length"]
         counts = np.maximum(lengths * _PROBES // lengths.sum(), _PROBES_PER_SHAPE).astype(np.int64)
-        self._probes = _samples(rows, counts)
+        self._probes, self._counts = _samples(rows, counts), counts
         self._shares = np.repeat(lengths / counts / lengths.sum(), counts)
         self._center = complex(self._shares @ self._probes["place"])
         self._probes["place"] -= self._center
@@ -75,47 +81,36 @@ class Pattern:
         self._anchors = marks[:_ANCHORS]
         self._hubs = marks[np.abs(marks["kind"]) == CENTER][:_HUBS]
 
-    def locate(self, rows: np.ndarray, min_match: float) -> Pose:
+    def locate(self, rows: np.ndarray) -> Sighting | None:
         """The best pose among the shapes of a scene. Of equally good ones, that which turns least."""
         poses = np.empty((_MOST_PROPOSALS, 2), complex)
         poses = poses[: propose_poses(self._anchors, self._hubs, _landmarks(rows), self._tolerance, poses)]
         if not len(poses):
-            seen = (
-                "no shape in the image is like one of the reference"
-                if len(rows)
-                else "the image has no edges"
-            )
-            raise EdgeNotFound(f"the part was not found: {seen}")
+            return None
         scene = _Scene(rows, self._tolerance)
         matches = (scene.settle(self._screening_probes, poses, steps=0) < self._tolerance).sum(axis=1)
-        order = np.argsort(-matches, kind="stable")
-        poses = self._distinct(poses[order[matches[order] >= _CONTENDER_SHARE * matches.max()]])
+        order = (-matches).argsort(kind="stable")
+        poses = self._distinct(poses[order[matches[order] >= _CONTENDER_SHARE * matches[order[0]]]])
         misses = scene.settle(self._probes, poses, _SETTLING_STEPS)
-        losses = np.square(misses).sum(axis=1)
-        best = np.where(losses <= losses.min() + _TIE, poses[:, 0].real, -np.inf).argmax()
-        match = min(float(self._shares @ (misses[best] < self._tolerance)), 1.0)
-        if match < min_match - 1e-9:
-            raise EdgeNotFound(
-                f"the part was not found: at best {match:.0%} of the reference's outline matches, "
-                f"and {min_match:.0%} is needed"
-            )
-        turn, shift = poses[best].tolist()
-        return Pose(turn, shift - turn * self._center, match)
+        losses, found = np.square(misses).sum(axis=1).tolist(), poses.tolist()
+        tied = min(losses) + _TIE
+        best = max((index for index, loss in enumerate(losses) if loss <= tied), key=lambda index: found[index][0].real)
+        rivals = (loss for loss, pose in zip(losses, found, strict=True) if self._differ(pose, found[best]))
+        lead = math.sqrt(max(min(rivals, default=math.inf) - losses[best], 0) / len(self._probes))
+        seen, (turn, shift) = misses[best] < self._tolerance, found[best]
+        whole = (2 * np.bincount(self._probes["row"], seen) > self._counts).all()
+        match = round(float(self._shares @ seen), 6)
+        return Sighting(Pose(turn, shift - turn * self._center, match), bool(whole), lead)
 
-    def shows_every_shape(self, rows: np.ndarray) -> bool:
-        """Whether a scene has most of each shape, at its place in the reference."""
-        if not len(rows):
-            return False
-        misses = _Scene(rows, self._tolerance).settle(self._probes, np.array([[1, self._center]]), steps=0)
-        owners = self._probes["row"]
-        return bool((np.bincount(owners, misses[0] < 0.5) / np.bincount(owners) >= 0.75).all())
+    def _differ(self, one: list[complex], other: list[complex]) -> bool:
+        return abs(one[0] - other[0]) * self._radius + abs(one[1] - other[1]) > self._tolerance
 
     def _distinct(self, poses: np.ndarray) -> np.ndarray:
         """Drop the poses that would settle where an earlier one does."""
-        kept: list[tuple[complex, complex]] = []
-        for turn, shift in poses[: _ANCHORS * _MOST_CONTENDERS].tolist():
-            if all(abs(turn - t) * self._radius + abs(shift - s) > self._tolerance for t, s in kept):
-                kept.append((turn, shift))
+        kept: list[list[complex]] = []
+        for pose in poses[: _ANCHORS * _MOST_CONTENDERS].tolist():
+            if all(self._differ(pose, earlier) for earlier in kept):
+                kept.append(pose)
                 if len(kept) == _MOST_CONTENDERS:
                     break
         return np.array(kept)

@@ -3,7 +3,9 @@
 Points that the robust fit rejected count too, since a burr is what these measures are for.
 """
 
+import cmath
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,34 +21,52 @@ _MOST_RECENTRINGS = 10
 _CENTRED = 1e-4  # in radii; a last shift this small leaves an error of its square
 
 
+class _Profile(NamedTuple):
+    """A shape's points in order, with their heights above the fit and the std of each."""
+
+    heights: np.ndarray
+    std: np.ndarray
+    points: np.ndarray
+
+    def zone(self, heights_in_zone: np.ndarray) -> Dimension:
+        """Many points touch a minimum zone, so the worst is the one farthest from the fit."""
+        high, low, worst = heights_in_zone.argmax(), heights_in_zone.argmin(), np.abs(self.heights).argmax()
+        width = heights_in_zone.item(high) - heights_in_zone.item(low)
+        return Dimension(width, math.hypot(self.std[high], self.std[low]), self.points[worst, None])
+
+
 def straightness(line: Line, *, denoised: bool | None = None) -> Dimension:
     """The least distance between two parallel lines that hold all the points.
 
     With `denoised`, the default for shapes from images, wiggles no greater than the noise are averaged out.
     """
     require("straightness", line, Line)
-    along, across, std, points = _line_profile(line, denoised)
-    basis = np.column_stack([np.ones_like(along), along / line.length])
-    return _width(across - basis @ _minimum_zone(basis, across), std, points)
+    along, profile = _line_profile(line, denoised)
+    basis = np.ones((len(along), 2))
+    basis[:, 1] = along / line.length
+    return profile.zone(profile.heights - basis @ _minimum_zone(basis, profile.heights))
 
 
 def roundness(circle: Circle, *, denoised: bool | None = None) -> Dimension:
     """The least difference in radius between two concentric circles that hold all the points."""
     require("roundness", circle, Circle)
-    spokes = _points(circle) - figure(circle).center
-    order = np.argsort(np.angle(spokes * np.exp(-1j * math.radians(circle.start_deg + circle.sweep_deg / 2))))
+    middle = cmath.rect(1, math.radians(circle.start_deg + circle.sweep_deg / 2))
+    spokes = (_points(circle) - figure(circle).center) / middle
+    order = np.arctan2(spokes.imag, spokes.real).argsort()
     spokes = spokes[order]
-    radii, std = _profile(circle, np.abs(spokes), denoised)
-    spokes *= radii / np.abs(spokes)
+    lengths = np.abs(spokes)
+    profile = _profile(circle, order, lengths - circle.radius, denoised)
+    radii, basis = profile.heights + circle.radius, np.ones((len(spokes), 3))
+    spokes *= radii / lengths
     for _ in range(_MOST_RECENTRINGS):
         # To first order, moving the centre by (x, y) shortens a spoke by x cos + y sin.
-        basis = np.column_stack([np.ones_like(radii), spokes.real / radii, spokes.imag / radii])
+        basis[:, 1], basis[:, 2] = spokes.real / radii, spokes.imag / radii
         shift = complex(*_minimum_zone(basis, radii - circle.radius)[1:])
         spokes -= shift
         radii = np.abs(spokes)
         if abs(shift) < _CENTRED * circle.radius:
             break
-    return _width(radii, std, circle.points[order])
+    return profile.zone(radii)
 
 
 def parallelism(line: Line, datum: Line, *, denoised: bool | None = None) -> Dimension:
@@ -62,11 +82,12 @@ def perpendicularity(line: Line, datum: Line, *, denoised: bool | None = None) -
 def _orientation(measure: str, line: Line, datum: Line, turn: complex, denoised: bool | None) -> Dimension:
     require(measure, line, Line)
     require(measure, datum, Line)
-    along, across, std, points = _line_profile(line, denoised)
-    heights = ((along + 1j * across) * figure(line).direction / (figure(datum).direction * turn)).imag
-    zone = _width(heights, std, points)
+    along, profile = _line_profile(line, denoised)
+    tilt = figure(line).direction / (figure(datum).direction * turn)
+    heights = along * tilt.imag + profile.heights * tilt.real
+    zone = profile._replace(heights=heights).zone(heights)
     lever = along[heights.argmax()] - along[heights.argmin()]
-    tilt_std = math.radians(math.hypot(line.std.angle_deg, datum.std.angle_deg))
+    tilt_std = math.radians(math.sqrt(abs(line.covariance.item(1, 1) + datum.covariance.item(1, 1))))
     return Dimension(zone.value, math.hypot(zone.std, lever * tilt_std), zone.where)
 
 
@@ -75,27 +96,25 @@ def _points(shape: Line | Circle) -> np.ndarray:
         raise FitError(
             f"a form error needs {_FEWEST_POINTS} points, and the {shape.type} has {len(shape.points)}"
         )
-    return shape.points[:, 0] + 1j * shape.points[:, 1]
+    return np.ascontiguousarray(shape.points, float).view(complex)[:, 0]
 
 
-def _line_profile(line: Line, denoised: bool | None) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """In order along the line: each point's place along and across it, its std, and the point."""
+def _line_profile(line: Line, denoised: bool | None) -> tuple[np.ndarray, _Profile]:
+    """The points' places along the line, in order, and their profile."""
     center, direction, _ = figure(line)
     local = (_points(line) - center) / direction
-    order = np.argsort(local.real)
-    return local.real[order], *_profile(line, local.imag[order], denoised), line.points[order]
+    order = local.real.argsort()
+    return local.real[order], _profile(line, order, local.imag[order], denoised)
 
 
-def _profile(
-    shape: Line | Circle, heights: np.ndarray, denoised: bool | None
-) -> tuple[np.ndarray, np.ndarray]:
-    """Ordered heights, denoised if wanted, and the standard deviation of each."""
+def _profile(shape: Line | Circle, order: np.ndarray, heights: np.ndarray, denoised: bool | None) -> _Profile:
     bends = np.abs(heights[2:] - 2 * heights[1:-1] + heights[:-2])
-    noise = float(np.partition(bends, len(bends) // 2)[len(bends) // 2]) / _MEDIAN_SECOND_DIFFERENCE
-    smooth, std = heights.copy(), np.full_like(heights, noise)
+    bends.partition(len(bends) // 2)
+    noise = bends.item(len(bends) // 2) / _MEDIAN_SECOND_DIFFERENCE
+    smooth, std = heights.copy(), np.full(len(heights), noise)
     if shape.blur is not None if denoised is None else denoised:
         denoise(heights, noise, np.empty(len(heights) + 1), smooth, std)
-    return smooth, std
+    return _Profile(smooth, std, shape.points[order])
 
 
 def _minimum_zone(basis: np.ndarray, heights: np.ndarray) -> np.ndarray:
@@ -113,12 +132,3 @@ def _minimum_zone(basis: np.ndarray, heights: np.ndarray) -> np.ndarray:
     solution = np.empty(size + 1)
     minimax(basis, heights, inverse, heights[chosen] * signs, solution)
     return solution[:size]
-
-
-def _width(heights: np.ndarray, std: np.ndarray, points: np.ndarray) -> Dimension:
-    high, low = heights.argmax(), heights.argmin()
-    # A minimum zone may tilt towards a burr, but most points still lie nearer to its other side.
-    worst = high if heights[high] + heights[low] > 2 * heights.mean() else low
-    return Dimension(
-        float(heights[high] - heights[low]), math.hypot(std[high], std[low]), points[worst, None]
-    )

@@ -1,5 +1,6 @@
 """Which shapes of a reference image are the part, and the cheapest look at an image that still finds it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 GAUGED_SHAPES = ("line", "circle", "ellipse")
 MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the outline
 _REDUCTIONS = (8, 4, 2)
+_SMALLEST_REDUCED_PX = 24  # a line or a circumference that is detected at any angle and phase
+_REDUCED_ERROR_PX = 0.25  # how far shapes of a reduced image may stray, in its own px
 _SKETCH_PX = 400  # shapes that come within about 2% of the image of each other touch in a sketch of this size
 _SKETCH_PEN_PX = 7
 _SPECK_SHARE = 0.05  # of the hole that it lies in
@@ -102,25 +105,44 @@ class Locator:
         min_match: float,
         exact: bool,
     ) -> "Locator":
-        """Unless the pose must be `exact`, look at images as coarsely as still shows every shape."""
+        """Unless the pose must be `exact`, look first at the smallest image that leaves no doubt."""
         found = detect_in_frame(reference, units, gamma, region)
         rows = found.rows if region else found.rows[shapes_of_part(found, units, paths)]
         if not len(rows):
             raise EdgeNotFound("the reference image has no line, circle or ellipse at the features")
         locator = cls(Pattern(rows[:_MOST_SHAPES]), units, gamma, min_match)
+        finest = np.where(rows["kind"] == LINE, rows["length"], 2 * math.pi * rows["geometry"][:, 2]).min()
         for reduction in () if exact else _REDUCTIONS:
             coarse = replace(locator, reduction=reduction)
-            if locator.pattern.shows_every_shape(coarse._rows(reference)):
+            if finest >= _SMALLEST_REDUCED_PX * reduction and coarse._sure_pose(reference):
                 return coarse
         return locator
 
     def locate(self, photo: Photo) -> Pose:
-        return self.pattern.locate(self._rows(photo), self.min_match)
+        if self.reduction > 1 and (pose := self._sure_pose(photo)):
+            return pose
+        rows = detect_in_frame(photo, self.units, self.gamma).rows
+        if (sighting := self.pattern.locate(rows)) is None:
+            cause = "no shape is like one of the reference" if len(rows) else "the image shows no shapes"
+            raise EdgeNotFound(f"the part was not found: {cause}")
+        if sighting.pose.match < self.min_match:
+            raise EdgeNotFound(
+                f"the part was not found: at best {sighting.pose.match:.0%} of the reference's outline "
+                f"matches, and {self.min_match:.0%} is needed"
+            )
+        return sighting.pose
+
+    def _sure_pose(self, photo: Photo) -> Pose | None:
+        """The pose in a reduced image, if every shape is there and no other pose comes near."""
+        sighting = self.pattern.locate(self._rows(photo))
+        if sighting and sighting.whole and sighting.lead > _REDUCED_ERROR_PX * self.reduction:
+            return sighting.pose if sighting.pose.match >= self.min_match else None
+        return None
 
     def _rows(self, photo: Photo) -> np.ndarray:
         """The shapes of an image, in the frame."""
         height, width = (extent // self.reduction for extent in photo.pixels.shape[:2])
-        if self.reduction == 1 or photo.alpha is not None or photo.valid is not None or not height * width:
+        if photo.alpha is not None or photo.valid is not None or not height * width:
             return detect_in_frame(photo, self.units, self.gamma).rows
         whole = photo.pixels[: height * self.reduction, : width * self.reduction]
         small = replace(photo, pixels=cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))

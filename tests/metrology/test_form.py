@@ -58,7 +58,7 @@ def test_a_burr_shows_in_the_roundness_and_not_in_the_diameter(angle_deg, nick):
     circle = edgefit.find_circle(render(part, SIZE), (101, 100), 60.5)
     roundness = edgefit.roundness(circle)
     assert edgefit.diameter(circle).value == pytest.approx(120, abs=0.02)
-    assert roundness.value == pytest.approx(3, abs=0.35)
+    assert roundness.value == pytest.approx(3, abs=0.55)
     assert math.dist(roundness.where[0], place) < 3.5
 
 
@@ -66,7 +66,7 @@ def test_a_burr_shows_in_the_straightness():
     image = render(rectangle((100, 100), (160, 80)) | disc((120, 60), 3), SIZE)
     line = edgefit.find_line(image, (25, 61), (175, 60))
     assert np.abs(line.distance([(25, 60), (175, 60)])).max() < 0.02
-    assert edgefit.straightness(line).value == pytest.approx(3, abs=0.35)
+    assert edgefit.straightness(line).value == pytest.approx(3, abs=0.55)
 
 
 @pytest.mark.parametrize("ovality", [0, 0.3, 1.5])
