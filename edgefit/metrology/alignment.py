@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgefit.errors import EdgeNotFound
 from edgefit.kernels.poses import (
     CELL_TOLERANCES,
     CENTER,
@@ -94,7 +93,10 @@ class Pattern:
         misses = scene.settle(self._probes, poses, _SETTLING_STEPS)
         losses, found = np.square(misses).sum(axis=1).tolist(), poses.tolist()
         tied = min(losses) + _TIE
-        best = max((index for index, loss in enumerate(losses) if loss <= tied), key=lambda index: found[index][0].real)
+        best = max(
+            (index for index, loss in enumerate(losses) if loss <= tied),
+            key=lambda index: found[index][0].real,
+        )
         rivals = (loss for loss, pose in zip(losses, found, strict=True) if self._differ(pose, found[best]))
         lead = math.sqrt(max(min(rivals, default=math.inf) - losses[best], 0) / len(self._probes))
         seen, (turn, shift) = misses[best] < self._tolerance, found[best]

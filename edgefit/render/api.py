@@ -1,5 +1,6 @@
 """The names that `edgefit` takes from this package."""
 
+from edgefit.render.gauge import draw_inspection
 from edgefit.render.overlay import draw
 
-__all__ = ["draw"]
+__all__ = ["draw", "draw_inspection"]
