@@ -31,3 +31,7 @@ def with_std(value: float, std: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def image_name(path: str | None, page: int | None) -> str:
+    return (path or "image") + ("" if page is None else f" [{page}]")

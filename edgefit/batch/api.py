@@ -1,3 +1,6 @@
 """The names that `edgefit` takes from this package."""
 
-__all__: list[str] = []
+from edgefit.batch.many import detect_many
+from edgefit.batch.sources import Failure
+
+__all__ = ["Failure", "detect_many"]

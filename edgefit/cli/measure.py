@@ -5,63 +5,51 @@ from typing import Any
 
 import click
 
-from edgefit.cli.terminal import (
-    BAD_INPUT,
-    CHECK_FAILED,
-    print_error,
-    print_json,
-    print_line,
-    print_note,
-    print_table,
-)
-from edgefit.errors import FileError, ImageError
+from edgefit.cli.options import batch_options, export_options, output_options
+from edgefit.cli.terminal import print_line, print_note, print_table
 from edgefit.text import with_std
 
 _EXAMPLES = """\b
 Examples:
   edgefit measure part.toml next.png
-  edgefit measure part.toml *.png --json --no-overlay
+  edgefit measure part.toml parts/ --csv parts.csv --report report.html
+  edgefit measure part.toml belt.mp4 --json --no-overlay
 
 The exit status is 0 if every part passed, 1 if one failed, and 2 for bad input."""
 
+_CAPABILITY_HEADER = ("check", "measured", "failed", "mean", "std", "lowest", "highest", "limits", "Cpk")
 
-@click.command(epilog=_EXAMPLES)
-@click.argument("recipe_path", metavar="RECIPE", type=click.Path(path_type=Path))
-@click.argument("images", nargs=-1, required=True, type=click.Path(path_type=Path))
-@click.option(
-    "-o", "--output", type=click.Path(path_type=Path), help="Where the overlay of a single image goes."
-)
-@click.option("--no-overlay", is_flag=True, help="Write no pictures.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON document for each image.")
-def command(
-    recipe_path: Path, images: tuple[Path, ...], output: Path | None, no_overlay: bool, as_json: bool
-) -> None:
-    """Locate the part in each of IMAGES, and judge the checks of RECIPE."""
+
+@click.command(epilog=_EXAMPLES, no_args_is_help=True)
+@click.argument("recipe_path", metavar="RECIPE", type=Path)
+@click.argument("images", nargs=-1, required=True)
+@output_options
+@export_options
+@batch_options
+def command(recipe_path: Path, images: tuple[str, ...], **given: Any) -> None:
+    """Locate the part in each of IMAGES, and judge the checks of RECIPE.
+
+    IMAGES are files, folders, globs, multi-page TIFFs and videos. Many end with the yield, and the mean,
+    spread and Cpk of each check.
+    """
+    from edgefit.batch.measuring import MeasureJob
+    from edgefit.batch.tally import Tally
+    from edgefit.cli.running import run_and_exit, take_outputs
     from edgefit.metrology.recipe import Recipe
-    from edgefit.metrology.recipe_file import FORMAT
-    from edgefit.render.gauge import inspect_and_draw
 
-    if output and len(images) > 1:
-        raise click.UsageError("-o names one overlay, but there are several images")
-    recipe = Recipe.load(recipe_path)
-    status = 0
-    for image in images:
-        overlay = None if no_overlay else output or image.with_name(f"{image.stem}.edgefit.png")
-        try:
-            document = inspect_and_draw(recipe, image, overlay).to_dict()
-        except (ImageError, FileError) as error:
-            print_error(str(error))
-            if as_json:
-                print_json(
-                    {"format": FORMAT, "image": {"path": str(image)}, "passed": False, "error": str(error)}
-                )
-            status = BAD_INPUT
-            continue
-        (print_json if as_json else print_inspection)(document)
-        if overlay:
-            print_note(f"Wrote {overlay}")
-        status = max(status, 0 if document["passed"] else CHECK_FAILED)
-    click.get_current_context().exit(status)
+    job = MeasureJob(recipe=Recipe.load(recipe_path), outputs=take_outputs(given))
+
+    def print_capabilities(tally: Tally) -> None:
+        (print_note if job.outputs.streams else print_line)("")
+        print_table(_CAPABILITY_HEADER, job.capabilities(tally), "<>>>>>><>", err=job.outputs.streams)
+
+    run_and_exit(
+        job,
+        images,
+        print_result=lambda inspection: print_inspection(inspection.to_dict()),
+        print_statistics=print_capabilities,
+        **given,
+    )
 
 
 def print_inspection(document: dict[str, Any]) -> None:

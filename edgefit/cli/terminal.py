@@ -38,7 +38,9 @@ def print_json(document: Any) -> None:
     click.echo(json.dumps(document, allow_nan=False))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "") -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], align: str = "", err: bool = False
+) -> None:
     """Print aligned columns. `align` has a "<" or ">" for each; cells "pass" and "FAIL" are coloured."""
     table = [[_encodable(str(cell)) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -48,4 +50,4 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], align: 
             padded = f"{cell:{side}{width}}"
             cells.append(click.style(padded, fg=_COLOURS[cell]) if cell in _COLOURS else padded)
         line = "  ".join(cells).rstrip()
-        click.echo(click.style(line, bold=True) if row is table[0] else line)
+        click.echo(click.style(line, bold=True) if row is table[0] else line, err=err)

@@ -1,6 +1,7 @@
 """Writing files whole or not at all, and never over an input."""
 
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Iterable[PathLike | None]
+
+OUTPUT_MARK = ".edgefit"  # in the name of everything that is written beside an image
+_SIGNATURE = b"Drawn by edgefit"
+_TEMPORARY = ".edgefit-unfinished-"
 
 
 def check_not_input(path: PathLike, inputs: Inputs) -> None:
@@ -48,7 +53,7 @@ def atomic_path(path: PathLike, *, inputs: Inputs = ()) -> Iterator[Path]:
             return
         target = Path(path).resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        temporary = target.with_name(f".edgefit-{os.urandom(6).hex()}{target.suffix}")
+        temporary = target.with_name(f"{_TEMPORARY}{os.urandom(6).hex()}{target.suffix}")
         try:
             yield temporary
             temporary.replace(target)
@@ -66,7 +71,7 @@ def write_text(path: PathLike, text: str, *, inputs: Inputs = ()) -> None:
 
 
 def write_image(path: PathLike, pixels: "np.ndarray", *, inputs: Inputs = ()) -> None:
-    """Save a grey or BGR array in the format that the suffix names."""
+    """Save an overlay, grey or BGR, in the format that the suffix names."""
     import cv2
 
     suffix = Path(path).suffix
@@ -75,4 +80,34 @@ def write_image(path: PathLike, pixels: "np.ndarray", *, inputs: Inputs = ()) ->
     encoded, data = cv2.imencode(suffix, pixels)
     if not encoded:
         raise FileError(f"cannot write {path}: the picture does not fit this format; use .png")
-    write_bytes(path, data.tobytes(), inputs=inputs)
+    write_bytes(path, _signed(data.tobytes()), inputs=inputs)
+
+
+def _signed(picture: bytes) -> bytes:
+    """A PNG or JPEG with a note in its header, by which batches know it under any name."""
+    if picture.startswith(b"\x89PNG"):
+        chunk, after_header = b"tEXtComment\0" + _SIGNATURE, 33
+        note = (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    elif picture.startswith(b"\xff\xd8"):
+        note = b"\xff\xfe" + (len(_SIGNATURE) + 2).to_bytes(2) + _SIGNATURE
+        after_header = 4 + int.from_bytes(picture[4:6])
+    else:
+        return picture
+    return picture[:after_header] + note + picture[after_header:]
+
+
+def is_own_picture(path: PathLike) -> bool:
+    """Whether edgefit drew this file, going by its name or its header."""
+    if OUTPUT_MARK + "." in Path(path).name:
+        return True
+    with suppress(OSError), Path(path).open("rb") as stream:
+        return _SIGNATURE in stream.read(128)
+    return False
+
+
+def remove_leftovers(folder: Path, before: float) -> None:
+    """Delete the temporary files of a process that was killed before this time."""
+    for path in folder.glob(f"{_TEMPORARY}*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < before:
+                path.unlink()

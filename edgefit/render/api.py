@@ -1,6 +1,7 @@
 """The names that `edgefit` takes from this package."""
 
+from edgefit.render.export import load, save
 from edgefit.render.gauge import draw_inspection
 from edgefit.render.overlay import draw
 
-__all__ = ["draw", "draw_inspection"]
+__all__ = ["draw", "draw_inspection", "load", "save"]

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from edgefit.io.images import ImageLike, Photo, read_image
 from edgefit.kernels import drawing
 from edgefit.render.outlines import Polylines
+from edgefit.render.style import mark_zoom
 from edgefit.text import printable
 
-_SCREEN_SIZE = 900  # px; a larger picture is seen scaled down, so marks grow in proportion
-_HALF_WIDTH, _RIM, _DIGIT_HEIGHT = 0.85, 0.5, 8.0  # px on such a screen
+_HALF_WIDTH, _RIM, _DIGIT_HEIGHT = 0.85, 0.5, 8.0  # px, at a zoom of 1
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 _DIGITS = "0123456789"
 
@@ -38,7 +38,7 @@ class Canvas:
         shown = displayable(read_image(image))
         self.pixels = cv2.cvtColor(shown, cv2.COLOR_GRAY2BGR) if shown.ndim == 2 else shown.copy()
         self.height, self.width = shown.shape[:2]
-        self.zoom = max(1.0, max(self.width, self.height) / _SCREEN_SIZE)
+        self.zoom = mark_zoom(self.width, self.height)
         self.digit_height = round(_DIGIT_HEIGHT * self.zoom)
         self._taken = np.zeros((self.height // drawing.LABEL_CELL, self.width // drawing.LABEL_CELL), bool)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import cv2
 import numpy as np
 
 from edgefit.errors import OptionError
@@ -62,3 +63,10 @@ def photo_of(found: Detections, image: ImageLike, *, rgb: bool = False) -> Photo
             f"the shapes are from an image of {found.width} x {found.height}, not {width} x {height}"
         )
     return photo
+
+
+def shrunk(picture: np.ndarray, longest_side: int) -> np.ndarray:
+    height, width = picture.shape[:2]
+    factor = min(1.0, longest_side / max(width, height))
+    size = max(round(width * factor), 1), max(round(height * factor), 1)
+    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

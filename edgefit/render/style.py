@@ -8,3 +8,10 @@ VERMILION, WHITE, GREY = "#d55e00", "#ffffff", "#999999"
 TYPE_COLOURS = dict(zip(TYPE_NAMES, (SKY_BLUE, ORANGE, PURPLE, YELLOW, GREEN), strict=True))
 PASSED, FAILED = SKY_BLUE, VERMILION
 INLIER, REJECTED = WHITE, VERMILION
+
+_SCREEN_SIZE = 900  # px
+
+
+def mark_zoom(width: int, height: int) -> float:
+    """A picture larger than a screen is seen scaled down, so its strokes and labels grow in proportion."""
+    return max(1.0, max(width, height) / _SCREEN_SIZE)
