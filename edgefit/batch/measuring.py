@@ -47,7 +47,7 @@ class MeasureJob(Job[Inspection]):
         failed = {name: verdict for name, verdict in result.checks.items() if not verdict.passed}
         causes = [f"{name}: {reason}" for name, reason in result.missing.items()]
         causes += [
-            verdict.reason or f"{name} is {verdict}, not {limits_text(verdict.check)}"
+            verdict.reason or f"{name} is {verdict} (allowed: {limits_text(verdict.check)})"
             for name, verdict in failed.items()
         ]
         return Outcome(
@@ -115,7 +115,8 @@ class MeasureJob(Job[Inspection]):
         return rows
 
     def charts(self, tally: Tally) -> list[Chart]:
-        return [
+        """Those with the most failures come first."""
+        charts = [
             Chart(
                 row.check,
                 f"mean {row.mean} · std {row.std} · Cpk {row.cpk} · {row.failed} failed",
@@ -124,6 +125,7 @@ class MeasureJob(Job[Inspection]):
             )
             for row, check in zip(self.capabilities(tally), self.recipe.checks.values(), strict=True)
         ]
+        return sorted(charts, key=lambda chart: -tally.failures[chart.name])
 
     def conclusion(self, tally: Tally) -> str:
         passed, errors = tally.counts[PASSED], tally.counts[ERROR]

@@ -13,7 +13,7 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from edgefit.errors import EdgefitError, ImageError
-from edgefit.io.raster import Raster, check_size, choose_page, is_camera_srgb, turn_upright
+from edgefit.io.raster import Raster, check_size, choose_page, is_camera_srgb, silenced_opencv, turn_upright
 
 # The first five need none of Pillow's other plugins, which are slow to import.
 _FORMATS = ("PNG", "JPEG", "BMP", "PPM", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000")
@@ -150,7 +150,8 @@ def _decode_deep(image: Image.Image, stream: BinaryIO) -> Raster:
     import cv2
 
     stream.seek(0)
-    samples = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)
+    with silenced_opencv():
+        samples = cv2.imdecode(np.frombuffer(stream.read(), np.uint8), cv2.IMREAD_UNCHANGED)
     if samples is None:
         raise ImageError(f"it is cut off, or this OpenCV cannot decode {image.format} of more than 8 bits")
     return _with_metadata(samples, image, rgb=False)

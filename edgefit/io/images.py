@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from edgefit.io.raster import MAX_PIXELS, Raster, check_size
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-ImageLike: TypeAlias = "str | os.PathLike[str] | np.ndarray | Image | Photo"
+ImageLike: TypeAlias = Union[str, os.PathLike[str], np.ndarray, "Image", "Photo"]
 
 # Levels that lie this many spans from zero would waste 4 of float32's 24 bits, so they are shifted to zero.
 _FAR_FROM_ZERO = 16

@@ -1,6 +1,9 @@
 """What every decoder returns, and the checks that all of them make."""
 
-from typing import NamedTuple
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,3 +59,18 @@ def is_camera_srgb(*, camera: object, colour_space: object, profile: bytes | Non
         # Phones save Display P3, which has the tone curve of sRGB.
         return (b"sRGB" in names or b"Display P3" in names) and b"linear" not in names.lower()
     return colour_space == 1  # EXIF's code for sRGB
+
+
+@contextmanager
+def silenced_opencv() -> Iterator[None]:
+    """OpenCV and its FFmpeg would print what our errors say."""
+    import cv2
+
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    logging: Any = getattr(cv2.utils, "logging", cv2)  # where OpenCV 5 and 4 have it
+    level = logging.setLogLevel(0)
+    try:
+        yield
+    finally:
+        if level:  # else another thread had silenced it, and restores it
+            logging.setLogLevel(level)

@@ -1,6 +1,5 @@
 """Frames from a video file, and into one."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 
 from edgefit.errors import FileError, ImageError
 from edgefit.io.files import Inputs, PathLike, atomic_path
-from edgefit.io.raster import check_size
+from edgefit.io.raster import check_size, silenced_opencv
 
 _USUAL_RATE = 25.0  # frames a second, where the file does not say
 # A header's duration is often an estimate, or that of the sound; a video that ends sooner than this is cut.
@@ -18,22 +17,10 @@ _LEAST_SHARE, _SLACK_FRAMES = 0.95, 2
 
 
 @contextmanager
-def _silenced() -> Iterator[None]:
-    """OpenCV and FFmpeg would print what the errors here say."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    logging = getattr(cv2.utils, "logging", cv2)
-    level = logging.setLogLevel(0)
-    try:
-        yield
-    finally:
-        logging.setLogLevel(level)
-
-
-@contextmanager
 def _capture(path: PathLike) -> Iterator[cv2.VideoCapture]:
     if not Path(path).is_file():
         raise ImageError(f"cannot read {path}: No such file")
-    with _silenced():
+    with silenced_opencv():
         capture = cv2.VideoCapture(str(Path(path).absolute()), cv2.CAP_FFMPEG)  # absolute, so never a URL
     try:
         yield capture
@@ -76,7 +63,7 @@ def video_writer(
 
     with atomic_path(path, inputs=inputs) as temporary:
         temporary.touch()  # OpenCV would not say why it cannot write here
-        with _silenced():
+        with silenced_opencv():
             codec, even_size = cv2.VideoWriter.fourcc(*"mp4v"), (size[0] + pad_x, size[1] + pad_y)
             writer = cv2.VideoWriter(str(temporary), cv2.CAP_FFMPEG, codec, rate, even_size)
         if not writer.isOpened():

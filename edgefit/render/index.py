@@ -45,9 +45,10 @@ def index_html(title: str, summary: str, entries: Sequence[IndexEntry], charts: 
     ]
     body = f"""
 <header><h1>{escape(title)}</h1><p>{escape(summary)}</p></header>
-<section id="charts">{figures}</section>
+<section id="list">
 <input id="filter" type="search" placeholder="Filter by name, status or result" aria-label="Filter">
-{markup.table("images", ("no.", "picture", "image", "status", "result"), align, rows)}
+{markup.table("images", ("no.", "picture", "image", "status", "result"), align, rows)}</section>
+<section id="charts">{figures}</section>
 <script id="series" type="application/json">{json.dumps(series)}</script>"""
     return markup.page(title, body, "index", ["tables.js", "plot.js", "index.js"])
 

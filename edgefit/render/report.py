@@ -53,9 +53,10 @@ def report_html(
 def _shapes_table(found: Detections, names: Mapping[int, str]) -> str:
     rows = []
     for id, shape in zip(found.ids.tolist(), found, strict=True):
-        _, kind, *numbers = map(escape, shape_cells(shape))
+        _, kind, fit, *numbers = map(escape, shape_cells(shape))
         swatch = f'<i style="background:{style.TYPE_COLOURS[shape.type]}"></i>'
-        cells = escape(names.get(id, id)), swatch + kind, *numbers
+        parts = " ".join(f"<span>{part}</span>" for part in fit.split("  "))  # lines break between these
+        cells = escape(names.get(id, id)), swatch + kind, parts, *numbers
         rows.append(markup.table_row(cells, ALIGN, f'data-ids="{id}" tabindex="0"'))
     return markup.table("shapes", ("feature", *HEADER[1:]) if names else HEADER, ALIGN, rows)
 

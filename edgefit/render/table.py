@@ -80,7 +80,7 @@ def _line(line: Line) -> str:
     slope, decimals = rise / run, decimals_for(std.offset)
     slope_decimals = decimals + max(math.ceil(math.log10(abs(x) + line.length)), 0)
     equation = f"{left} = {slope:z.{slope_decimals}f} {right} {_signed(y - slope * x, f'.{decimals}f')}"
-    return f"{equation} ± {std.offset:.{decimals}f}  at {with_std(line.angle_deg, std.angle_deg)}°"
+    return f"{equation}  ± {std.offset:.{decimals}f} across  at {with_std(line.angle_deg, std.angle_deg)}°"
 
 
 def _polynomial(curve: Polynomial) -> str:

@@ -58,10 +58,9 @@ function choose(ids, origin) {
   const isFlagged = (index) => flagged.has(index);
   edgePoints.replaceChildren();
   addDots(edgePoints, points, isFlagged);
-  const [name, type] = [...rowOf(ids[0]).cells].map((cell) => cell.textContent);
-  byId("caption").textContent =
-    `Residuals along ${type} ${name}, in ${unit}: ${points.length} points, ${rejected.length} rejected (squares). ` +
-    "Click one to go to it.";
+  const name = rowOf(ids[0]).cells[0].textContent;
+  const counts = `${points.length} points, ${rejected.length} rejected`;
+  byId("caption").textContent = `Residuals of ${name} in ${unit}: ${counts}. Click one to go there.`;
   const indexAt = plot(byId("plot"), residuals, { isFlagged });
   byId("plot").onclick = (event) => points.length && centreOn(points[indexAt(event)], 24, 24);
 }
