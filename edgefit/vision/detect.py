@@ -87,7 +87,7 @@ def _shapes_of(
 ) -> Measured:
     frame = trace.frame._replace(rectifier=rectify)
     points = rectified_points(frame, trace.points)
-    outlines = join_into_outlines(trace, split_into_pieces(trace, points, threads))
+    outlines = join_into_outlines(trace, points, split_into_pieces(trace, points, threads))
     planes, noise = planes_for_refinement(trace.scene, trace.planes, trace.noise)
     found = measure_shapes(planes, noise, points, outlines, frame, threads)
     if POLYNOMIAL in kinds:

@@ -40,8 +40,8 @@ def outlines_through(
     """
     table, spans = np.zeros(len(kinds), OUTLINE), np.ones(len(kinds), SPAN)
     table["kind"], table["closed"], table["spread"], table["unfitted"] = kinds, closed, spread, 1
-    table["count"] = spans["count"] = counts
-    table["first"] = spans["first"] = np.cumsum(counts) - counts
+    table["count"] = spans["count"] = spans["chain_count"] = counts
+    table["first"] = spans["first"] = spans["chain_first"] = np.cumsum(counts) - counts
     table["first_span"], table["span_count"] = np.arange(len(kinds)), 1
     return Outlines(table, spans, sum(counts))
 
@@ -54,6 +54,8 @@ def _enlarge(frame: Frame, table: np.ndarray, stations: np.ndarray, rows: np.nda
     )
     table["curve"] *= np.float_power(frame.factor, [-1, -1, -1, 0, 0, 1, 1, 1])  # see moments.Implicit
     table["curve"][:, 6:] += frame.origin
+    table["length"] *= frame.factor
+    table["spread"] *= frame.factor
     rows["blur"] *= frame.factor
 
 

@@ -42,13 +42,13 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
         # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
-        measured = min(median, 3.0 * low_tenth)
+        measured = min(median, 1.25 * low_tenth)
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())
     step = max(min(step, COARSEST_STEP * (high - low)), FINEST_STEP * (high - low))
-    rounding = 1.0 * ROUNDING_NOISE * NOISE_GAIN * step
-    return Noise(max(measured, rounding), high - low, steepest, measured < 0.5 * rounding)
+    rounding = 6.0 * ROUNDING_NOISE * NOISE_GAIN * step
+    return Noise(max(measured, rounding), high - low, steepest, measured < 0.1 * rounding)
 
 
 def estimate_noise(planes: Planes, mask: np.ndarray = NO_MASK) -> Noise:

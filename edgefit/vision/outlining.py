@@ -43,18 +43,29 @@ def split_into_pieces(trace: Trace, points: np.ndarray, threads: int) -> np.ndar
     return pieces[: count[0]]
 
 
-def join_into_outlines(trace: Trace, pieces: np.ndarray) -> Outlines:
+def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray) -> Outlines:
     # Arcs go first, since lines would take their flat parts. The index of the first point breaks ties,
     # because the order of `pieces` depends on the threads.
     curved = (pieces["kind"] != LINE) & (np.abs(pieces["turn"]) > 0.4)
-    order = np.argsort(pieces["first"] - ((pieces["count"] + (curved.astype(np.int64) << 30)) << 32))
+    order = np.argsort(pieces["first"] - (pieces["count"] * np.where(curved, int(3.0), 1) << 32))
     height, width = trace.planes.height, trace.planes.width
     cell = max(MIN_CELL, math.sqrt(height * width / (len(pieces) + 1)))
     across, down = int(width / cell) + 1, int(height / cell) + 1
     grid = Grid(np.zeros(across * down + 2, np.int32), np.empty(2 * len(pieces), END), across, down, 1 / cell)
     marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 1, 2), np.int64)
-    table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces), SPAN)
+    table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces) + 1, SPAN)
     count, station_count = join_pieces(
-        pieces, order, trace.chains, grid, trace.least_evidence, marks, members, table, spans
+        points,
+        pieces,
+        order,
+        trace.chains,
+        grid,
+        trace.least_evidence,
+        trace.noise.range,
+        marks,
+        np.zeros(len(trace.chains), bool),
+        members,
+        table,
+        spans,
     )
     return Outlines(table[:count], spans, station_count)

@@ -82,7 +82,7 @@ def _trace(
     scene: Scene, planes: Planes, noise: Noise, frame: Frame, sensitivity: float, threads: int
 ) -> Trace:
     slope = noise.slope / sensitivity
-    least_slope = max(3.5 * slope, 0.0 * noise.range)
+    least_slope = max(2.2 * slope, 0.0 * noise.range)
     least_evidence = 30.0 * math.log(planes.height * planes.width + 1) * slope * slope
     peaks, row_spans = _peaks(planes, scene.mask, least_slope, threads)
     total = int((row_spans[:, 1] - row_spans[:, 0]).sum())

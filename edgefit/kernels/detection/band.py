@@ -10,7 +10,6 @@ import numpy as np
 from edgefit.kernels.compiler import Array, inline, inner
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT
 from edgefit.kernels.detection.planes import Planes, light
-from edgefit.kernels.detection.profile import depth_in_blurs, step_and_slope
 
 f32 = np.float32
 
@@ -19,25 +18,25 @@ LUMA = (f32(0.114), f32(0.587), f32(0.299))
 
 BLOCK = 128  # stations; their band stays in the first-level cache
 LANES = 16  # blocks are padded to whole vectors
-CENTRE = 22  # the row of `samples` that holds each station's own pixel; brighter pixels come after it
+CENTRE = 26  # the row of `samples` that holds each station's own pixel; brighter pixels come after it
 SAMPLE_ROWS = 2 * CENTRE + 1
 
 # The rows of `state`. Lengths are in samples.
-(
-    EDGE,  # where the edge crosses, from the station's pixel
-    START,  # the same before refinement
-    COSINE,  # between the normal and the line of samples
-    CURVATURE,  # positive where the brighter side is outside
-    MIDDLE,  # the grey level halfway up the step
-    STEP,
-    BACK,  # how many samples are usable before the station's pixel ...
-    FORTH,  # ... and after it
-    ACROSS,  # +-1 where the samples run along x, else 0
-    DOWN,  # +-1 where they run along y, else 0
-    PIXEL_X,
-    PIXEL_Y,
-) = range(12)
-STATE_ROWS = 12
+EDGE = 0  # where the edge crosses, from the station's pixel
+START = 1  # the same before refinement
+COSINE = 2  # between the normal and the line of samples
+CURVATURE = 3  # positive where the brighter side is outside
+ACROSS, DOWN = 4, 5  # the direction of the line of samples: one is 0, the other +-1
+PIXEL_X, PIXEL_Y = 6, 7
+AIMED_ROWS = 8
+MIDDLE = 8  # the grey level halfway up the step
+STEP = 9
+SHADE = 10  # share of the light gained per sample
+MISFIT = 11
+# Two rows each, for the darker and the brighter side:
+LIMIT = 12  # how many samples are usable
+FLANK_COUNT, FLANK_LEVEL, FLANK_SQUARES = 14, 16, 18
+STATE_ROWS = 20
 
 
 @inline
@@ -53,17 +52,14 @@ def aim(
     for i in range(len(x)):
         column, row = np.rint(x[i]), np.rint(y[i])
         dx, dy, nx, ny = f32(x[i] - column), f32(y[i] - row), normal_x[i], normal_y[i]
-        # Near 45 degrees, keep the axis that the peak was found on, so that no row is used twice.
-        level = abs(nx) + f32(0.25) * f32(abs(dy) < f32(1e-3)) >= abs(ny) + f32(0.25) * f32(
-            abs(dx) < f32(1e-3)
-        )
+        level = abs(nx) >= abs(ny)
         towards = nx if level else ny
         sign = math.copysign(f32(1), towards)
         state[COSINE, i], state[CURVATURE, i] = abs(towards), curvature[i] * f32(stride)
         state[EDGE, i] = state[START, i] = (dx * nx + dy * ny) / (abs(towards) * f32(stride))
         state[ACROSS, i], state[DOWN, i] = sign if level else f32(0), f32(0) if level else sign
         state[PIXEL_X, i], state[PIXEL_Y, i] = column, row
-    for quantity in range(STATE_ROWS):
+    for quantity in range(AIMED_ROWS):
         for i in range(len(x), padded(len(x))):
             state[quantity, i] = state[quantity, len(x) - 1]
 
@@ -91,7 +87,7 @@ def gather(
     plain = planes.channels == 1 and len(planes.uint8) and not len(planes.decoding)
     for i in range(count):
         centre, jump, back, forth = _line_of(planes, half, stride, state, i)
-        state[BACK, i], state[FORTH, i] = back, forth
+        state[LIMIT, i], state[LIMIT + 1, i] = back, forth
         column = samples[CENTRE - half :]
         if plain and back + forth == 2 * half:
             for k in range(2 * half + 1):
@@ -104,7 +100,7 @@ def gather(
                 value += mixture[channel] * light(planes, index + channel)
             column[k, i] = value
     for i in range(count, padded(count)):
-        state[BACK, i] = state[FORTH, i] = 0
+        state[LIMIT, i] = state[LIMIT + 1, i] = 0
         for row in range(CENTRE - half, CENTRE + half + 1):
             samples[row, i] = samples[row, count - 1]
 
@@ -125,38 +121,3 @@ def clearest_mixture(planes: Planes, half: int, stride: int, count: int, state: 
     if abs(LUMA[0] * blue + LUMA[1] * green + LUMA[2] * red) >= COLOUR_WEIGHT * total / 3:
         return LUMA
     return blue / total, green / total, red / total
-
-
-@inline
-def model_at(
-    state: Array, i: int, k: np.float32, blur: np.float32
-) -> tuple[np.float32, np.float32, np.float32]:
-    """dz / d(log blur), Φ(z) - 1/2 and φ(z) at sample k of station i."""
-    depth, pull = depth_in_blurs(k - state[EDGE, i], state[COSINE, i], state[CURVATURE, i], blur)
-    rise, slope = step_and_slope(depth + pull)
-    return pull - depth, rise, slope
-
-
-@inner
-def start_levels(samples: Array, shoulder: int, blur: np.float32, count: int, state: Array) -> None:
-    """The step through the two samples at the edge's shoulders."""
-    dark, bright = samples[CENTRE - shoulder], samples[CENTRE + shoulder]
-    for i in range(padded(count)):
-        low, high = model_at(state, i, f32(-shoulder), blur)[1], model_at(state, i, f32(shoulder), blur)[1]
-        step = (bright[i] - dark[i]) / (high - low if high - low > f32(0.3) else f32(0.3))
-        state[STEP, i], state[MIDDLE, i] = step, dark[i] - step * low
-
-
-@inner
-def keep_neighbours_out(
-    samples: Array, shoulder: int, half: int, look_ahead: int, noise: np.float32, count: int, state: Array
-) -> None:
-    """End each line of samples `look_ahead` before it leaves its level: another edge begins there."""
-    noises, share = f32(4.5) * noise, f32(0.06)
-    for side, limits in ((-1, state[BACK]), (1, state[FORTH])):
-        for k in range(shoulder + 1, half + 1):
-            values, shorter = samples[CENTRE + side * k], f32(max(k - look_ahead, shoulder - int(0.0)))
-            for i in range(padded(count)):
-                level = state[MIDDLE, i] + f32(0.5 * side) * state[STEP, i]
-                strays = abs(values[i] - level) > noises + share * abs(state[STEP, i])
-                limits[i] = shorter if strays & (shorter < limits[i]) else limits[i]

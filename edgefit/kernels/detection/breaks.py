@@ -88,8 +88,8 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
         one, other = load_moments(run["moments"]), load_moments(following["moments"])
         before, size = run["squares"] + following["squares"], one.size + other.size
         after = run["merged_squares"] = _squares(merged(one, other), jitter_square)
-        limit = min(MERGE_RMS**2 + MERGE_GROWTH * before / size, MAX_MERGE_RMS**2) + 2 * jitter_square
-        shift_limit = (MAX_MERGE_SHIFT**2 + 4 * jitter_square) * min(one.size, other.size)
+        limit = min(0.1**2 + 5.0 * before / size, 0.35**2) + 2 * jitter_square
+        shift_limit = (0.45**2 + 4 * jitter_square) * min(one.size, other.size)
         if after < limit * size and after - before < shift_limit:
             run["cost"] = after - before
 
@@ -97,7 +97,7 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
 @inner
 def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
     """Fill `runs` with a linked list, headed by the first, of the chain's lines and arcs."""
-    count = _cut(x, y, max(MIN_CUT_SAG, CUT_JITTERS * math.sqrt(jitter_square)), runs)
+    count = _cut(x, y, max(0.35, CUT_JITTERS * math.sqrt(jitter_square)), runs)
     for index in range(count - 1, -1, -1):
         run = runs[index]
         moments = moments_of(x[run["first"] : run["end"]], y[run["first"] : run["end"]])

@@ -6,12 +6,13 @@ from edgefit.kernels.compiler import Array, inner, kernel
 from edgefit.kernels.detection.peaks import STRIP_ROWS, link_row
 
 # The rows of the float32 array of edge points.
-X, Y, NORMAL_X, NORMAL_Y, SLOPE, SPREAD = range(6)
-POINT_ROWS = 6
+X, Y, NORMAL_X, NORMAL_Y, SLOPE, SPREAD, RISE = range(7)
+POINT_ROWS = 7
 # The columns of the array of chains.
 FIRST, COUNT, CLOSED = range(3)
 
 MIN_POINTS = 6  # the filter is five pixels wide, so fewer are one sample and show no direction
+MAX_LOOP_GAP = 3.5  # px; a tight bend can lose a peak or two
 TAKEN = -2
 
 
@@ -23,7 +24,7 @@ def _copy_chain(peaks: Array, start: int, points: Array, first: int) -> tuple[in
         peak = peaks[np.uint64(index)]
         points[X, at], points[Y, at] = peak["x"], peak["y"]
         points[NORMAL_X, at], points[NORMAL_Y, at] = peak["normal_x"], peak["normal_y"]
-        points[SLOPE, at], points[SPREAD, at] = peak["slope"], peak["spread"]
+        points[SLOPE, at], points[SPREAD, at], points[RISE, at] = peak["slope"], peak["spread"], peak["rise"]
         energy += peak["slope"] * peak["slope"]
         peak["previous"] = TAKEN
         index = np.int64(peak["next"])
@@ -47,6 +48,11 @@ def gather_chains(
                     end, energy = _copy_chain(peaks, index, points, first)
                     if end - first >= MIN_POINTS and energy >= least_energy:
                         chains[count, FIRST], chains[count, COUNT] = first, end - first
-                        chains[count, CLOSED] = closed
+                        gap = (points[X, end - 1] - points[X, first]) ** 2 + (
+                            points[Y, end - 1] - points[Y, first]
+                        ) ** 2
+                        chains[count, CLOSED] = closed or (
+                            gap < MAX_LOOP_GAP**2 and end - first > 3 * MAX_LOOP_GAP
+                        )
                         first, count = end, count + 1
     return first, count

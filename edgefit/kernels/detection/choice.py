@@ -35,11 +35,11 @@ def simplest_shape(moments: Moments, jitter_square: float, turn: float) -> Choic
     size_square = moments.xx + moments.yy
     chance = CHANCE_POINTS * jitter_square / moments.size
     line, line_error = algebraic_line(moments)
-    line_excess = line_error - STRAIGHT_RMS**2 - 12 * STRAIGHT_SHARE**2 * size_square  # length² = 12·size²
+    line_excess = line_error - 0.15**2 - 12 * 0.003**2 * size_square  # length² = 12·size²
     if line_excess < 0:
         return Choice(LINE, line, line_error)
     circle, circle_error = algebraic_circle(moments)
-    if not line_excess > CLEAR_GAIN * circle_error + chance and (turn < math.pi / 2 or line_error < 1):
+    if not line_excess > 2.5 * circle_error + chance and (turn < math.pi / 2 or line_error < 1):
         return Choice(LINE, line, line_error)
     circle_excess = circle_error - ROUND_RMS**2 - ROUND_SHARE**2 * size_square - chance
     if turn > MIN_CONIC_TURN and circle_excess > 0:

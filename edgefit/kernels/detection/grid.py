@@ -31,7 +31,7 @@ def fill_grid(grid: Grid, pieces: Array, order: Array) -> None:
     for placing in range(2):
         for index in order:
             piece = pieces[index]
-            for side in range(0 if piece["whole"] else 2):
+            for side in range(1 if piece["whole"] else 2):
                 column, row = cell_of(grid, piece["x"][side], piece["y"][side])
                 cell = row * grid.columns + column
                 if placing:

@@ -31,6 +31,7 @@ class Group(NamedTuple):
     piece_error: float  # the same from each piece's own curve
     jitter_square: float
     spread: float
+    slope: float
     length: float  # of the pieces
     gaps: float  # px between them
     straight: float  # px of pieces that are lines
@@ -44,23 +45,54 @@ def group_of(piece: Array, slot: int) -> Group:
     error, length = np.float64(piece["error"]), np.float64(piece["length"])
     return Group(
         np.int64(piece["kind"]), load_implicit(piece["curve"]), load_moments(piece["moments"]), error, error,
-        np.float64(piece["jitter_square"]), np.float64(piece["spread"]), length, 0.0,
+        np.float64(piece["jitter_square"]), np.float64(piece["spread"]), np.float64(piece["slope"]), length, 0.0,
         length * (piece["kind"] == LINE), np.float64(piece["turn"]), slot, slot,
     )  # fmt: skip
 
 
+@inline
+def end_of(pieces: Array, members: Array, slot: int, at_head: bool) -> tuple[float, float, float, float]:
+    """The position of a member's outer end, and the direction that leads away from the group."""
+    piece = pieces[members[slot, PIECE_INDEX]]
+    side = members[slot, HEAD_SIDE] if at_head else 1 - members[slot, HEAD_SIDE]
+    outward = 2.0 * side - 1
+    return (
+        piece["x"][side],
+        piece["y"][side],
+        outward * piece["tangent_x"][side],
+        outward * piece["tangent_y"][side],
+    )
+
+
 @inner
-def extended(group: Group, piece: Array, gap: float, turn: float, at_head: bool) -> Group:
-    """The group with one more piece, which adds `turn` after a `gap`."""
+def extended(group: Group, pieces: Array, members: Array, at_head: bool) -> Group:
+    """The group with the member beyond its head or tail."""
+    tail, head = group.tail - (not at_head), group.head + at_head
+    piece = pieces[members[head if at_head else tail, PIECE_INDEX]]
+    x, y, out_x, out_y = end_of(pieces, members, group.head if at_head else group.tail, at_head)
+    next_x, next_y, back_x, back_y = end_of(pieces, members, head if at_head else tail, not at_head)
+    gap = math.sqrt((next_x - x) ** 2 + (next_y - y) ** 2)
+    turn = (1 if at_head else -1) * math.atan2(
+        out_y * back_x - out_x * back_y, -out_x * back_x - out_y * back_y
+    )
+    if turn * math.copysign(1.0, group.turn) < -0.7 * math.pi:  # more than half a turn is missing
+        turn += math.copysign(math.tau, group.turn)
+    turn += piece["turn"] if members[head if at_head else tail, HEAD_SIDE] else -piece["turn"]
     moments = merged(group.moments, load_moments(piece["moments"]))
     share = 1 - group.moments.size / moments.size
     jitter_square = group.jitter_square + share * (piece["jitter_square"] - group.jitter_square)
     kind, curve, error = simplest_shape(moments, jitter_square, abs(group.turn + turn))
+    if kind >= ELLIPSE:  # the algebraic error overlooks the points where the gradient of a conic is small
+        error = 0.0
+        for slot in range(tail, head + 1):
+            own = load_moments(pieces[members[slot, PIECE_INDEX]]["moments"])
+            error += mean_square_distance(curve, own) * own.size / moments.size
     return Group(
         kind, curve, moments, error, group.piece_error + share * (piece["error"] - group.piece_error),
-        jitter_square, group.spread + share * (piece["spread"] - group.spread), group.length + piece["length"],
+        jitter_square, group.spread + share * (piece["spread"] - group.spread),
+        group.slope + share * (piece["slope"] - group.slope), group.length + piece["length"],
         group.gaps + gap, group.straight + piece["length"] * (piece["kind"] == LINE), group.turn + turn,
-        group.tail - (not at_head), group.head + at_head,
+        tail, head,
     )  # fmt: skip
 
 
@@ -80,13 +112,19 @@ def allowed_error(group: Group) -> float:
     size_square = group.moments.xx + group.moments.yy
     roughness = max(group.piece_error - 1.5 * group.jitter_square, 0.0)
     allowed = 1.5 * max(group.piece_error, group.jitter_square) + peak_bias(group.spread) ** 2
+    seen, curved = seen_share(group), 1 - group.straight / group.length
+    if group.kind >= ELLIPSE:
+        # A conic mimics a line that runs into an arc, so the more is straight, the better it must fit.
+        allowed = group.piece_error + (allowed - group.piece_error) * max(curved, seen) ** 2
+        roughness *= max(curved, seen) ** 2
     if group.kind == LINE:
-        return allowed + min(0.15**2 + 6.0 * roughness, 0.5**2) + 12 * 0.001**2 * size_square
+        return allowed + min(0.2**2 + 6.0 * roughness, 0.35**2) + 12 * 0.001**2 * size_square
     if group.kind == CONIC:
         return allowed
-    seen, curved = seen_share(group), 1 - group.straight / group.length
     form = 0.002 * (group.kind == CIRCLE) + 0.015 * seen * seen * curved * curved
-    return allowed + roughness * (1.0 + 12.0 * seen * seen) + form * form * size_square
+    return (
+        allowed + roughness * (1.0 + 12.0 * seen * seen + 30.0 * seen**6 * curved) + form * form * size_square
+    )
 
 
 @inline
@@ -111,8 +149,10 @@ def holds_together(group: Group, before: Group, piece: Array, limit: float) -> b
 def is_convincing(group: Group) -> bool:
     """Whether enough of the shape is seen for the freedom that its kind has."""
     covered, turn = group.length / (group.length + group.gaps), abs(group.turn)
+    if group.kind != LINE and group.gaps > 0.2 * group.length and group.length < 60.0 * group.spread:
+        return False
     if group.kind == ELLIPSE:
-        return turn > 1.3 and covered > 0.6
+        return turn > 1.3 and covered > 0.68
     if group.kind == CONIC:
         return turn > 1.3 and covered > 0.85
-    return covered > 0.4
+    return covered > 0.55

@@ -7,8 +7,10 @@ import math
 
 import numpy as np
 
-from edgefit.geometry.columns import CIRCLE, LINE
-from edgefit.kernels.compiler import Array, inline, inner, kernel
+from edgefit.geometry.columns import CIRCLE, CONIC, LINE
+from edgefit.kernels.compiler import Array, inner, kernel
+from edgefit.kernels.detection.chains import CLOSED
+from edgefit.kernels.detection.dirt import follow
 from edgefit.kernels.detection.grid import Grid, cell_of, fill_grid
 from edgefit.kernels.detection.groups import (
     HEAD_SIDE,
@@ -16,32 +18,27 @@ from edgefit.kernels.detection.groups import (
     TAKEN,
     Group,
     allowed_error,
+    end_of,
     exploring_error,
     extended,
     group_of,
     holds_together,
     is_convincing,
 )
+from edgefit.kernels.detection.hairlines import take_twin
 from edgefit.kernels.detection.outlines import is_reportable, write_outline
 from edgefit.kernels.detection.split import is_corner
 from edgefit.kernels.moments import distance_and_normal
 
 MAX_OVERLAP = 3.0  # px by which two pieces of one edge may pass each other
+MAX_LOOP_PIECES = 200
 MAX_TURN = math.tau + 0.6
 
 
-@inline
-def _end_of(pieces: Array, members: Array, slot: int, at_head: bool) -> tuple[float, float, float, float]:
-    """The position of a member's outer end, and the direction that leads away from the group."""
-    piece = pieces[members[slot, PIECE_INDEX]]
-    side = members[slot, HEAD_SIDE] if at_head else 1 - members[slot, HEAD_SIDE]
-    outward = 2.0 * side - 1
-    return (
-        piece["x"][side],
-        piece["y"][side],
-        outward * piece["tangent_x"][side],
-        outward * piece["tangent_y"][side],
-    )
+@inner
+def _mark(members: Array, marks: Array, mark: int) -> None:
+    for slot in range(len(members)):
+        marks[members[slot, PIECE_INDEX]] = mark
 
 
 @inner
@@ -57,7 +54,7 @@ def _nearest_continuation(
 ) -> tuple[int, float]:
     """The index in the grid of the nearest untried end that carries the curve on, or -1; and its gap."""
     slot = group.head if at_head else group.tail
-    x, y, out_x, out_y = _end_of(pieces, members, slot, at_head)
+    x, y, out_x, out_y = end_of(pieces, members, slot, at_head)
     own_side = members[slot, HEAD_SIDE] if at_head else 1 - members[slot, HEAD_SIDE]
     _, normal_x, normal_y = distance_and_normal(group.curve, x, y)
     sense = math.copysign(1.0, out_x * normal_y - out_y * normal_x)  # the way on is sense · (ny, -nx)
@@ -78,14 +75,14 @@ def _nearest_continuation(
                 continue
             gap = math.sqrt(gap_square)
             distance, normal_x, normal_y = distance_and_normal(group.curve, end["x"], end["y"])
-            if abs(distance) > 1.5 + (0.05 if straight else 0.15) * gap:
+            if abs(distance) > (0.8 + 0.05 * gap if straight else 1.5 + 0.15 * gap):
                 continue
             piece, side = pieces[end["piece"]], end["side"]
             inward = 1.0 - 2 * side
             cosine = (
                 sense * inward * (piece["tangent_x"][side] * normal_y - piece["tangent_y"][side] * normal_x)
             )
-            if cosine < (0.93 if straight else 0.85):
+            if piece["whole"] or cosine < (0.93 if straight else 0.85 if gap > 5.0 * group.spread else 0.5):
                 continue
             if not straight and inward * piece["turn"] * math.copysign(1.0, bend) < -0.3:
                 continue
@@ -101,8 +98,7 @@ def _grow(
 ) -> Group:
     """The largest convincing group on the way from this one."""
     best = group
-    for slot in range(group.tail, group.head + 1):
-        marks[members[slot, PIECE_INDEX]] = attempt
+    _mark(members[group.tail : group.head + 1], marks, attempt)
     far, at_head, misses = False, True, 0
     while True:
         reach = 10.0 * group.spread
@@ -121,29 +117,48 @@ def _grow(
         end = grid.ends[index]
         piece, side = pieces[end["piece"]], end["side"]
         marks[end["piece"]] = attempt
-        if group.kind == LINE and gap > 6.0 + 1.0 * piece["length"]:
+        if group.kind != LINE:
+            bridgeable = 6 + 2.0 * piece["length"]
+        elif piece["chain"] == pieces[members[group.tail, PIECE_INDEX]]["chain"]:
+            bridgeable = 3.0 + 0.5 * piece["length"]
+        else:
+            bridgeable = 1.6 * group.spread + 0.07 * min(piece["length"], group.length)
+        if gap > bridgeable:
             continue
-        _, _, out_x, out_y = _end_of(pieces, members, group.head if at_head else group.tail, at_head)
-        inward, onward = 1.0 - 2 * side, 1.0 if at_head else -1.0
-        in_x, in_y = inward * piece["tangent_x"][side], inward * piece["tangent_y"][side]
-        kink = onward * math.atan2(out_x * in_y - out_y * in_x, out_x * in_x + out_y * in_y)
-        if far and kink * math.copysign(1.0, group.turn) < -math.pi / 2:
-            kink += math.copysign(math.tau, group.turn)
-        larger = extended(group, piece, gap, kink + onward * inward * piece["turn"], at_head)
+        if piece["slope"] < 0.15 * group.slope:
+            continue
+        slot = group.head + 1 if at_head else group.tail - 1
+        members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = end["piece"], 1 - side if at_head else side
+        larger = extended(group, pieces, members, at_head)
         allowed = allowed_error(larger)
         limit = max(allowed, exploring_error(larger)) if exploring else allowed
         if abs(larger.turn) < MAX_TURN and holds_together(larger, group, piece, limit):
-            group, slot = larger, larger.head if at_head else larger.tail
-            members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = end["piece"], 1 - side if at_head else side
+            group = larger
             if group.error < allowed and is_convincing(group):
                 best = group
             far, at_head, misses = False, not at_head, 0
 
 
+@inner
+def _loop_of(seed: int, pieces: Array, members: Array, marks: Array) -> Group:
+    """All free pieces of the seed's chain as one group."""
+    chain, first, slot = pieces[seed]["chain"], seed, len(members) // 2
+    while first > 0 and pieces[first - 1]["chain"] == chain and marks[first - 1] != TAKEN:
+        first -= 1
+    members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = first, 1
+    group = group_of(pieces[first], slot)
+    for index in range(first + 1, min(first + MAX_LOOP_PIECES, len(pieces))):
+        if pieces[index]["chain"] != chain or marks[index] == TAKEN:
+            break
+        members[group.head + 1, PIECE_INDEX], members[group.head + 1, HEAD_SIDE] = index, 1
+        group = extended(group, pieces, members, np.bool_(True))
+    return group
+
+
 @kernel
 def join_pieces(
-    pieces: Array, order: Array, chains: Array, grid: Grid, least_evidence: float,
-    marks: Array, members: Array, outlines: Array, spans: Array,
+    points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, least_evidence: float, grey_range: float,
+    marks: Array, tried_loops: Array, members: Array, outlines: Array, spans: Array,
 ) -> tuple[int, int]:  # fmt: skip
     """Fill `outlines` and their `spans` of edge points. Returns the number of outlines and of stations.
 
@@ -158,18 +173,38 @@ def join_pieces(
         middle = len(members) // 2
         members[middle, PIECE_INDEX], members[middle, HEAD_SIDE] = seed, 1
         group = group_of(piece, middle)
-        for phase in range(0 if piece["whole"] else 2):
+        whole = piece["whole"]
+        if not whole and chains[piece["chain"], CLOSED] and not tried_loops[piece["chain"]]:
+            tried_loops[piece["chain"]] = True
+            loop = _loop_of(seed, pieces, members, marks)
+            whole = (
+                loop.head > loop.tail
+                and LINE < loop.kind < CONIC
+                and abs(loop.turn) > 1.4 * math.pi
+                and loop.error < allowed_error(loop)
+            )
+            group = loop if whole else group
+            members[middle, PIECE_INDEX] = members[middle, PIECE_INDEX] if whole else seed
+        for phase in range(0 if whole else 2):
             if phase == 0 or (group.kind >= CIRCLE and abs(group.turn) > 0.7):
                 attempt += 1
                 group = _grow(group, phase == 1, grid, pieces, members, marks, attempt)
         joined = members[group.tail : group.head + 1]
-        if is_reportable(group, pieces, joined, least_evidence):
-            for slot in range(len(joined)):
-                marks[joined[slot, PIECE_INDEX]] = TAKEN
+        _mark(joined, marks, np.int64(TAKEN))
+        ends = (
+            follow(group, points, pieces, joined[0, PIECE_INDEX], 1 - joined[0, HEAD_SIDE], chains, marks),
+            follow(group, points, pieces, joined[-1, PIECE_INDEX], joined[-1, HEAD_SIDE], chains, marks),
+        )
+        if is_reportable(
+            group, ends[0].on_curve + ends[1].on_curve, pieces, joined, chains, least_evidence, grey_range
+        ):
             outline = outlines[count]
             outline["first_span"], outline["first"] = span_count, station_count
-            write_outline(group, pieces, joined, chains, marks, outline, spans[span_count:])
+            write_outline(group, ends, pieces, joined, chains, marks, outline, spans[span_count:])
+            outline["shift"] = take_twin(group, grid, pieces, joined, marks)
             span_count += outline["span_count"]
             station_count += outline["count"]
             count += 1
+        else:
+            _mark(joined, marks, attempt)
     return count, station_count

@@ -32,7 +32,9 @@ FAILED = -1  # the kind of a row whose points determine no shape
 
 OUTLINES_PER_CLAIM = 2
 MODEL_ERROR = 0.001  # px; what the blurred-step model gets wrong even on noise-free pixels
+HAIRLINE_ERROR = 0.05  # px; its middle is taken from gradient peaks alone
 BATCHES = 12
+MAX_STRETCH = 1.5  # a fit that is this much longer than its edge has run off
 
 
 @inner
@@ -55,18 +57,27 @@ def _fit_roughly(points: Array, outline: Array) -> None:
 def _place(points: Array, outline: Array, spans: Array, stations: Array, facing: Array, row: Array) -> None:
     """Copy an outline's points in order, each with the normal and the curvature of the rough curve."""
     curve, at, side_sum, slope_sum = load_implicit(outline["curve"]), np.uint64(outline["first"]), 0.0, 0.0
+    last_line = -1
     for span in spans[outline["first_span"] : outline["first_span"] + outline["span_count"]]:
         for k in range(span["count"]):
-            index = np.uint64(span["first"] + k * span["step"])
+            along = span["first"] + k * span["step"] - span["chain_first"]
+            along += span["chain_count"] * ((along < 0) - (along >= span["chain_count"]))
+            index = np.uint64(span["chain_first"] + along)
             x, y = np.float64(points[chains.X, index]), np.float64(points[chains.Y, index])
-            _, along_x, along_y = value_and_gradient(curve, x, y)
+            value, along_x, along_y = value_and_gradient(curve, x, y)
             facing_side = along_x * points[chains.NORMAL_X, index] + along_y * points[chains.NORMAL_Y, index]
             scale = math.copysign(f32(1) / math.sqrt(f32(along_x * along_x + along_y * along_y)), facing_side)
             normal_x, normal_y = along_x * scale, along_y * scale
             bend = (
                 curve.a * normal_y * normal_y - curve.b * normal_x * normal_y + curve.c * normal_x * normal_x
             )
-            stations[X, at], stations[Y, at], stations[WEIGHT, at] = x, y, span["trusted"]
+            line = 2 * int(y + 0.5) if abs(normal_x) >= abs(normal_y) else 2 * int(x + 0.5) + 1
+            if line == last_line and not outline["unfitted"]:  # near 45 degrees a row can hold two peaks
+                continue
+            last_line = line
+            shift = outline["shift"] * abs(scale)
+            stations[X, at], stations[Y, at] = x + shift * along_x, y + shift * along_y
+            stations[WEIGHT, at] = span["trusted"] or abs(value * scale) < 0.5 * outline["tolerance"]
             facing[NORMAL_X, at], facing[NORMAL_Y, at], facing[CURVATURE, at] = (
                 normal_x,
                 normal_y,
@@ -75,6 +86,10 @@ def _place(points: Array, outline: Array, spans: Array, stations: Array, facing:
             side_sum += math.copysign(1.0, scale)
             slope_sum += points[chains.SLOPE, index]
             at += np.uint64(1)
+    for unused in range(np.int64(at), outline["first"] + outline["count"]):
+        stations[X, unused] = stations[Y, unused] = facing[NORMAL_X, unused] = 1.0
+        facing[NORMAL_Y, unused] = facing[CURVATURE, unused] = 0.0
+    outline["count"] = np.int64(at) - outline["first"]
     # The gradient of a curve points outwards, which is to the left; that of a line points either way.
     right = curve.e * (outline["x"][1] - outline["x"][0]) - curve.d * (outline["y"][1] - outline["y"][0])
     row["polarity"] = 1 if side_sum * (right if outline["kind"] == LINE else -1.0) > 0 else -1
@@ -133,6 +148,11 @@ def _fit(outline: Array, stations: Array, inliers: Array, scratch: Array, row: A
     set_extent(
         row, outline["x"][0], outline["y"][0], outline["x"][1], outline["y"][1], outline["closed"] != 0
     )
+    if (
+        not outline["unfitted"]
+        and not row["length"] < MAX_STRETCH * outline["length"] + 4 * outline["spread"]
+    ):
+        row["kind"] = FAILED
     # Shared levels move a line's offset and a radius, about half of what is fitted.
     factor = _correlation_factor(residuals, kept) * (1 + 0.5 * (outline["widening"] - 1))
     covariance = row["covariance"]
@@ -140,7 +160,7 @@ def _fit(outline: Array, stations: Array, inliers: Array, scratch: Array, row: A
         for j in range(6):
             covariance[i, j] *= factor
     for i in range(1 if kind == LINE else 3 if kind == CIRCLE else 4 if kind == ELLIPSE else 0):
-        covariance[i, i] += MODEL_ERROR**2
+        covariance[i, i] += (HAIRLINE_ERROR if outline["shift"] else MODEL_ERROR) ** 2
 
 
 @kernel
@@ -159,7 +179,7 @@ def measure_outlines(
                 if outline["unfitted"]:
                     _fit_roughly(points, outline)
                 _place(points, outline, spans, stations, facing, row)
-            if steps & REFINE and outline["excess"] < 100.0:
+            if steps & REFINE and outline["excess"] < 100.0 and not outline["shift"]:
                 _refine(planes, noise, outline, stations, facing, row)
             if steps & FIT:
                 _fit(outline, stations, inliers, scratch, row)

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from edgefit.geometry.columns import LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.geometry.columns import CONIC, ELLIPSE, LINE
+from edgefit.kernels.compiler import Array, inner, stack
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST
-from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, TAKEN, Group
-from edgefit.kernels.moments import CONIC_COUNT, store
+from edgefit.kernels.detection.choice import peak_bias
+from edgefit.kernels.detection.dirt import Stretch, longest_bump, on_curve_tolerance, points_between, swallow
+from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, Group, seen_share
+from edgefit.kernels.moments import CONIC_COUNT, store, value_and_gradient
 
 OUTLINE = np.dtype(
     [
@@ -16,7 +18,10 @@ OUTLINE = np.dtype(
         ("x", np.float64, (2,)),  # start and end; arcs run from +x towards +y
         ("y", np.float64, (2,)),
         ("spread", np.float64),
+        ("length", np.float64),  # of its pieces and the gaps between them
         ("excess", np.float64),  # rms distance of the points that noise does not explain, px
+        ("tolerance", np.float64),  # doubtful points are fitted if they lie this near the curve
+        ("shift", np.float64),  # from its points to the middle of a hairline, along the curve's gradient
         ("widening", np.float64),  # of the variance, for errors that all its stations share
         ("kind", np.int64),
         ("closed", np.int64),
@@ -27,108 +32,121 @@ OUTLINE = np.dtype(
         ("count", np.int64),
     ]
 )
-# Edge points first, first + step, ...; those that are not trusted are reported but not fitted.
-SPAN = np.dtype([("first", np.int32), ("count", np.int32), ("step", np.int32), ("trusted", np.int32)])
+# Edge points first, first + step, ..., wrapping round within their chain.
+SPAN = np.dtype(
+    [(name, np.int32) for name in ("first", "count", "step", "trusted", "chain_first", "chain_count")]
+)
 SPANS_PER_PIECE = 3
 
 
 @inner
-def is_reportable(group: Group, pieces: Array, members: Array, least_evidence: float) -> bool:
+def is_reportable(
+    group: Group,
+    beyond: int,
+    pieces: Array,
+    members: Array,
+    chains: Array,
+    least_evidence: float,
+    grey_range: float,
+) -> bool:
     """Whether the group is long enough to have a shape, and too strong to be noise."""
-    evidence = 0.0
+    evidence = slope = rise = 0.0
     for slot in range(len(members)):
         piece = pieces[members[slot, PIECE_INDEX]]
         evidence += piece["count"] * piece["slope"] ** 2
-    seed = pieces[members[0, PIECE_INDEX]]
+        slope, rise = slope + piece["count"] * piece["slope"], rise + piece["count"] * piece["rise"]
+    length, seed = group.length + group.gaps + beyond, pieces[members[0, PIECE_INDEX]]
     if group.kind == LINE:
-        shortest = 9.0
-    elif seed["whole"] or abs(group.turn) > 1.5 * math.pi or (seed["smooth"][0] and seed["smooth"][1]):
-        shortest = 0.0
+        salient = chains[seed["chain"], CLOSED] or length * (group.slope / grey_range) ** 0.5 > 2.5
+        return length >= 7.0 * group.spread and evidence > least_evidence and salient
+    size = math.sqrt(group.moments.xx + group.moments.yy)
+    if seed["whole"] or abs(group.turn) > 1.5 * math.pi or (len(members) == 1 and group.kind == ELLIPSE):
+        long_enough = size > 2.4
     else:
-        shortest = 13.0
-    long_enough = group.length + group.gaps >= shortest * group.spread
-    return long_enough and evidence > least_evidence
-
-
-@inline
-def _points_between(before: Array, after: Array, side: int, chains: Array) -> tuple[int, int]:
-    """The first index and the number of points that a chain has between two of its pieces, or -1."""
-    if before["chain"] != after["chain"]:
-        return 0, -1
-    earlier, later = (before, after) if side else (after, before)
-    first = np.int64(earlier["first"] + earlier["count"])
-    count = later["first"] - first
-    if count < 0 and chains[before["chain"], CLOSED]:
-        count += chains[before["chain"], COUNT]
-    return first, count
+        long_enough = length >= (13.0 if group.kind < CONIC else 30.0) * group.spread or (
+            seed["smooth"][0] and seed["smooth"][1]
+        )
+    return (
+        long_enough
+        and evidence > 3.0 * least_evidence
+        and (rise > 0 or (seed["whole"] and size < 6))
+        and (
+            seed["whole"]
+            or group.error
+            < ((0.015 + 0.035 * seen_share(group) ** 6) * size + 0.5 * peak_bias(group.spread)) ** 2
+            + 1.5 * group.jitter_square
+        )
+    )
 
 
 @inner
-def _swallow(pieces: Array, index: int, first: int, count: int, chains: Array, marks: Array) -> None:
-    """Take the pieces of a bump, which lie near piece `index` in the list, so that they are no shapes."""
-    chain = pieces[index]["chain"]
-    for step in (-1, 1):
-        other = index + step
-        while 0 <= other < len(pieces) and pieces[other]["chain"] == chain:
-            if (pieces[other]["first"] - first) % chains[chain, COUNT] >= count:
-                break
-            marks[other] = TAKEN
-            other += step
-
-
-@inline
-def _add_span(spans: Array, outline: Array, first: int, count: int, forward: bool, trusted: bool) -> None:
-    if count > 0:
-        span = spans[outline["span_count"]]
-        span["first"], span["step"] = (first, 1) if forward else (first + count - 1, -1)
-        span["count"], span["trusted"] = count, trusted
-        outline["span_count"] += 1
-        outline["count"] += count
+def _add_span(
+    spans: Array, outline: Array, piece: Array, start: int, count: int, forward: bool, trusted: bool
+) -> None:
+    """`start` counts from the piece's first point, and may lie before it or beyond its last."""
+    span = spans[outline["span_count"]]
+    span["first"], span["step"] = (
+        piece["first"] + (start if forward else start + count - 1),
+        1 if forward else -1,
+    )
+    span["count"], span["trusted"] = count, trusted
+    outline["span_count"] += count > 0
+    outline["count"] += count
 
 
 @inner
 def write_outline(
-    group: Group, pieces: Array, members: Array, chains: Array, marks: Array, outline: Array, spans: Array
-) -> None:
+    group: Group, ends: tuple[Stretch, Stretch], pieces: Array, members: Array, chains: Array, marks: Array,
+    outline: Array, spans: Array,
+) -> None:  # fmt: skip
     count = len(members)
-    backwards = group.kind != LINE and group.turn < 0
+    lead = pieces[members[0, PIECE_INDEX]]
+    _, out_x, out_y = value_and_gradient(group.curve, lead["x"][0], lead["y"][0])
+    clockwise = lead["tangent_x"][0] * out_y < lead["tangent_y"][0] * out_x
+    backwards = group.kind != LINE and clockwise != members[0, HEAD_SIDE]
     for end in range(2):
-        member = members[count - 1 if end else 0]
-        piece, side = pieces[member[PIECE_INDEX]], member[HEAD_SIDE] if end else 1 - member[HEAD_SIDE]
-        outline["x"][end ^ backwards], outline["y"][end ^ backwards] = piece["x"][side], piece["y"][side]
-    opening = math.hypot(outline["x"][1] - outline["x"][0], outline["y"][1] - outline["y"][0])
-    closed = abs(group.turn) > 1.4 * math.pi and opening < max(9.0 * group.spread, 0.08 * group.length)
+        outline["x"][end ^ backwards], outline["y"][end ^ backwards] = ends[end].x, ends[end].y
+    length = group.length + group.gaps + 1.1 * (ends[0].count + ends[1].count)
+    opening = math.sqrt((ends[0].x - ends[1].x) ** 2 + (ends[0].y - ends[1].y) ** 2)
+    closed = length > 3 * opening and opening < max(9.0 * group.spread, 0.08 * length)
+    closed &= LINE < group.kind < CONIC and abs(group.turn) * length > 1.4 * math.pi * (
+        group.length + group.gaps
+    )
     store(outline["curve"], group.curve)
     outline["kind"], outline["closed"], outline["spread"] = group.kind, closed, group.spread
+    outline["length"], outline["tolerance"] = length, on_curve_tolerance(group)
     outline["excess"] = math.sqrt(max(group.error - 2 * group.jitter_square, 0.0))
     outline["span_count"] = outline["count"] = outline["unfitted"] = 0
-    longest_bump = 20.0 * group.spread
     for position in range(count):
         slot = count - 1 - position if backwards else position
         index = members[slot, PIECE_INDEX]
         piece, forward = pieces[index], members[slot, HEAD_SIDE] != backwards
-        # Leave out the points that a corner or a neighbour disturbs: the start, then the end of the piece.
-        trim_start = trim_end = bump_first = bump_count = 0
-        for side in range(0 if piece["whole"] else 2):
-            neighbour_slot = slot + (1 if side == members[slot, HEAD_SIDE] else -1)
-            first, between = 0, -1
-            if closed or 0 <= neighbour_slot < count:
-                neighbour = members[neighbour_slot % count, PIECE_INDEX]
-                first, between = _points_between(piece, pieces[neighbour], side, chains)
-            if 0 < between < longest_bump:
-                _swallow(pieces, index, first, between, chains, marks)
-                if side == forward:
-                    bump_first, bump_count = first, between
-            margin = 0.0 if between == 0 else 0.5 if piece["smooth"][side] else 2.0
-            trim = min(int(margin * piece["spread"] + 0.5), (piece["count"] - 3) // 3)
-            trim_start, trim_end = (trim_start, trim) if side else (trim, trim_end)
-        _add_span(
-            spans, outline, piece["first"] + trim_start, piece["count"] - trim_start - trim_end, forward, True
-        )
-        chain_first, chain_count = chains[piece["chain"], FIRST], chains[piece["chain"], COUNT]
-        before_seam = min(bump_count, chain_first + chain_count - bump_first)
-        for part in range(2):
-            if part == forward:
-                _add_span(spans, outline, chain_first, bump_count - before_seam, forward, False)
-            else:
-                _add_span(spans, outline, bump_first, before_seam, forward, False)
+        # At its start, then its end: the points to leave out, and the doubtful ones to add beyond.
+        trims, extras = stack(2, np.int64), stack(2, np.int64)
+        for side in range(2):
+            towards_head = side == members[slot, HEAD_SIDE]
+            neighbour_slot = slot + (1 if towards_head else -1)
+            inside = 0 <= neighbour_slot < count
+            between = points_between(
+                piece, pieces[members[neighbour_slot % count, PIECE_INDEX]], side, chains
+            )
+            if between < 0 or between > longest_bump(group) + 0.1 * length * closed or not (inside or closed):
+                between = -1
+            margin = 0.0 if between == 0 else 0.5 if piece["smooth"][side] else 1.6
+            trims[side] = min(int(margin * piece["spread"] + 0.5), (piece["count"] - 3) // 3)
+            extras[side] = (
+                between * (side == forward)
+                if between >= 0
+                else 0
+                if inside
+                else ends[np.int64(towards_head)].count
+            )
+            if extras[side]:
+                swallow(pieces, index, side, extras[side], chains, marks)
+        for part in range(3):
+            part = part if forward else 2 - part
+            start = (-extras[0], trims[0], np.int64(piece["count"]))[part]
+            size = (extras[0], piece["count"] - trims[0] - trims[1], extras[1])[part]
+            spans[outline["span_count"]]["chain_first"] = chains[piece["chain"], FIRST]
+            spans[outline["span_count"]]["chain_count"] = chains[piece["chain"], COUNT]
+            _add_span(spans, outline, piece, start, size, forward, part == 1)

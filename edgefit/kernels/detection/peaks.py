@@ -9,7 +9,7 @@ import numpy as np
 
 from edgefit.kernels.atomic import claim
 from edgefit.kernels.compiler import Array, inline, inner, kernel
-from edgefit.kernels.detection.planes import Planes
+from edgefit.kernels.detection.planes import Planes, pixel
 
 f32 = np.float32
 
@@ -21,6 +21,7 @@ PEAK = np.dtype(
         ("normal_y", f32),
         ("slope", f32),  # grey levels per px
         ("spread", f32),  # standard deviation of the gradient's profile: blur and filter together, px
+        ("rise", f32),  # of the brightness over a wider span, towards the brighter side
         ("next", np.int32),  # along the edge with the brighter side on the right; -1 at an end
         ("previous", np.int32),
     ]
@@ -89,11 +90,13 @@ def _peak_columns(
     """The columns of row y where the gradient peaks along the axis that is nearer to its direction."""
     along_x, along_y = scratch[y % 3], scratch[3 + y % 3]
     above, square, below = scratch[6 + (y - 1) % 3], scratch[6 + y % 3], scratch[6 + (y + 1) % 3]
+    overlap = f32(1.25)
     for x in range(width - 2):
         here, left, right, up, down = square[x + 1], square[x], square[x + 2], above[x + 1], below[x + 1]
-        level = abs(along_x[x + 1]) >= abs(along_y[x + 1])
-        before, after = left if level else up, right if level else down
-        flags[x + 1] = (here > least_square) & (here > before) & (here >= after)
+        gx, gy = abs(along_x[x + 1]), abs(along_y[x + 1])
+        in_row = (overlap * gx >= gy) & (here > left) & (here >= right)
+        in_column = (overlap * gy > gx) & (here > up) & (here >= down)
+        flags[x + 1] = (here > least_square) & (in_row | in_column)
     count = 0
     for block in range(0, width, 32):
         block_flags = flags[block:]
@@ -110,7 +113,11 @@ def _peak_columns(
 @inline
 def _place_peak(scratch: Array, x: np.uint64, y: int, peak: Array) -> None:
     gx, gy, square = scratch[y % 3, x], scratch[3 + y % 3, x], scratch[6 + y % 3, x]
-    level = abs(gx) >= abs(gy)
+    in_row = (square > scratch[6 + y % 3, x - np.uint64(1)]) & (
+        square >= scratch[6 + y % 3, x + np.uint64(1)]
+    )
+    in_column = (square > scratch[6 + (y - 1) % 3, x]) & (square >= scratch[6 + (y + 1) % 3, x])
+    level = in_row & ((abs(gx) >= abs(gy)) | (not in_column))
     sideways, upwards = np.uint64(level), np.int64(not level)
     # The square root of a Gaussian is nearer to a parabola than the Gaussian itself.
     slope = math.sqrt(square)
@@ -121,8 +128,19 @@ def _place_peak(scratch: Array, x: np.uint64, y: int, peak: Array) -> None:
     offset = min(max(f32(0.5) * (after - before) * flatness, f32(-0.495)), f32(0.495))
     peak["x"], peak["y"] = f32(x) + offset * f32(level), f32(y) + offset * f32(not level)
     peak["normal_x"], peak["normal_y"], peak["slope"] = gx / slope, gy / slope, slope
-    peak["spread"] = max(abs(gx), abs(gy)) / slope * math.sqrt(f32(0.5) * top * flatness)
+    peak["spread"] = abs(gx if level else gy) / slope * math.sqrt(f32(0.5) * top * flatness)
     peak["next"] = peak["previous"] = -1
+
+
+@inline
+def _stands_out(planes: Planes, x: int, y: int, peak: Array) -> bool:
+    """Note the wider rise. False for a ripple beside a far larger step, as sharpening and JPEG leave them."""
+    reach, level = int(5.0), abs(peak["normal_x"]) >= abs(peak["normal_y"])
+    across, down = reach * level, reach * (not level)
+    before = pixel(planes, max(y - down, 0) * planes.width + max(x - across, 0))
+    after = pixel(planes, min(y + down, planes.height - 1) * planes.width + min(x + across, planes.width - 1))
+    peak["rise"] = math.copysign(f32(1), peak["normal_x"] if level else peak["normal_y"]) * (after - before)
+    return abs(after - before) < 20.0 * peak["slope"]
 
 
 @inline
@@ -135,7 +153,7 @@ def _square_gap(one: Array, other: Array) -> np.float32:
 def _offer_link(peaks: Array, one: int, other: int) -> None:
     """Link two peaks that face the same way, unless either has a nearer neighbour on that side."""
     p, q = peaks[np.uint64(one)], peaks[np.uint64(other)]
-    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(MIN_TURN_COSINE):
+    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(0.3):
         return
     across, down = q["x"] - p["x"], q["y"] - p["y"]
     forward = across * (p["normal_y"] + q["normal_y"]) > down * (p["normal_x"] + q["normal_x"])
@@ -213,7 +231,7 @@ def find_peaks(
                 column = np.uint64(columns[0, k])
                 if not len(mask) or mask[y, column]:
                     _place_peak(scratch, column, y, peaks[np.uint64(end)])
-                    end += 1
+                    end += _stands_out(planes, np.int64(column), y, peaks[np.uint64(end)])
             link_row(peaks, upper, first, first, end, columns[1])
             row_spans[y, 0], row_spans[y, 1] = first, end
             upper, first = first, end

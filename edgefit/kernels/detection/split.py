@@ -15,6 +15,7 @@ from edgefit.kernels.detection.chains import (
     NORMAL_X,
     NORMAL_Y,
     POINT_ROWS,
+    RISE,
     SLOPE,
     SPREAD,
     X,
@@ -47,6 +48,7 @@ PIECE = np.dtype(
         ("jitter_square", f32),  # the part of that which noise explains
         ("spread", f32),
         ("slope", f32),
+        ("rise", f32),
         ("first", np.int32),
         ("count", np.int32),
         ("chain", np.int32),
@@ -65,6 +67,7 @@ CORNER_TRIM = 1.5  # a corner visibly rounds the edge this far
 CORNER_LENGTH = 5.5  # an arc no longer than this is a blurred corner
 CORNER_REACH = 6.0  # the true corner lies at most this far beyond the last straight point
 SMOOTH_COSINE = math.cos(math.radians(20))
+SEAM_COSINE = math.cos(math.radians(45))
 MAX_SLIDE = 24  # points
 
 
@@ -73,26 +76,33 @@ def _describe(points: Array, first: int, end: int, noise: float, least_jitter: f
     """Fill in what a stretch of points tells without a fit."""
     normal_x, normal_y = points[NORMAL_X, first:end], points[NORMAL_Y, first:end]
     slopes, spreads = points[SLOPE, first:end], points[SPREAD, first:end]
-    length = slope = sharpness = f32(0)
+    rises = points[RISE, first:end]
+    length = slope = rise = sharpness = f32(0)
     for i in range(end - first):
         length += f32(1) / max(abs(normal_x[i]), abs(normal_y[i]))  # there is one point a row or column
         slope += slopes[i]
+        rise += rises[i]
         sharpness += slopes[i] / (spreads[i] * spreads[i])
     spread_square = slope / sharpness
     piece["first"], piece["count"], piece["length"] = first, end - first, length
     piece["slope"], piece["spread"] = slope / (end - first), math.sqrt(spread_square)
+    piece["rise"] = rise / (end - first)
     piece["jitter_square"] = (JITTER_GAIN * noise * spread_square / piece["slope"]) ** 2 + least_jitter**2
 
 
 @inner
-def _fit(points: Array, whole: bool, piece: Array) -> None:
-    """Choose the shape of a described piece, and find its ends and their directions."""
+def _fit(points: Array, turn: float, piece: Array) -> None:
+    """Choose the shape of a described piece, and find its ends and their directions.
+
+    `turn` is given for a whole chain, which may be an ellipse; else it is 0.
+    """
+    whole = turn == math.tau
     first, count = np.int64(piece["first"]), np.int64(piece["count"])
-    trim = 0 if whole else min(int(CORNER_TRIM * piece["spread"] + 0.5), (count - 4) // 4)
+    trim = 0 if turn else min(int(1.5 * piece["spread"] + 0.5), (count - 4) // 4)
     moments = moments_of(
         points[X, first + trim : first + count - trim], points[Y, first + trim : first + count - trim]
     )
-    kind, curve, error = simplest_shape(moments, np.float64(piece["jitter_square"]), math.tau * whole)
+    kind, curve, error = simplest_shape(moments, np.float64(piece["jitter_square"]), turn)
     store(piece["moments"], moments)
     store(piece["curve"], curve)
     piece["kind"], piece["error"], piece["whole"] = kind, error, whole
@@ -105,21 +115,28 @@ def _fit(points: Array, whole: bool, piece: Array) -> None:
         piece["x"][end], piece["y"][end] = x - distance * normal_x, y - distance * normal_y
         piece["tangent_x"][end], piece["tangent_y"][end] = side * normal_y, -side * normal_x
         piece["smooth"][end] = False
-    piece["turn"] = -side * (math.tau if whole else 2 * curve.a * piece["length"])  # a circle's a is 1 / 2r
+    piece["turn"] = -side * (turn if turn else 2 * curve.a * piece["length"])  # a circle's a is 1 / 2r
 
 
 @inner
-def _start_at_sharpest_turn(points: Array, first: int, count: int) -> None:
-    """Rotate a loop's points, so that its seam falls on a corner if it has one."""
-    start, least = 0, 2.0
+def _extreme_turn(points: Array, first: int, count: int, span: int, sign: float) -> tuple[int, float]:
+    """The middle of the `span` steps of a loop over which the normals' cosine times `sign` is least."""
+    normal_x, normal_y = points[NORMAL_X, first : first + count], points[NORMAL_Y, first : first + count]
+    middle, least = 0, 2.0
     for i in range(count):
-        before, after = first + (i - 2 if i >= 2 else i - 2 + count), first + (i + 1 if i + 1 < count else 0)
-        cosine = (
-            points[NORMAL_X, before] * points[NORMAL_X, after]
-            + points[NORMAL_Y, before] * points[NORMAL_Y, after]
-        )
+        later = np.uint64(i + span if i + span < count else i + span - count)
+        cosine = sign * (normal_x[i] * normal_x[later] + normal_y[i] * normal_y[later])
         if cosine < least:
-            start, least = i, cosine
+            middle, least = i + (span + 1) // 2, cosine
+    return middle % count, least
+
+
+@inner
+def _move_seam(points: Array, first: int, count: int) -> None:
+    """Rotate a loop's points to start at a corner; failing that, where a cut does least harm."""
+    start, cosine = _extreme_turn(points, first, count, np.int64(3), 1.0)
+    if cosine > SEAM_COSINE:
+        start = _extreme_turn(points, first, count, count // 10, -1.0)[0]
     for row in range(POINT_ROWS):
         for low, high in ((0, start), (start, count), (0, count)):  # three reversals make a rotation
             values = points[row, first + low : first + high]
@@ -144,7 +161,7 @@ def _slide_break(x: Array, y: Array, before: Array, after: Array, jitter_square:
 
 @inline
 def is_corner(piece: Array) -> bool:
-    return not piece["whole"] and piece["length"] < CORNER_LENGTH * piece["spread"]
+    return not piece["whole"] and piece["length"] < 5.5 * piece["spread"]
 
 
 @inner
@@ -163,9 +180,36 @@ def _meet(before: Array, after: Array) -> None:
         return
     sine = ux * vy - uy * vx
     onward, backward = (gap_x * vy - gap_y * vx) / sine, (ux * gap_y - uy * gap_x) / sine
-    if min(onward, backward) > -spread and max(onward, backward) < CORNER_REACH * spread:
+    if (
+        min(onward, backward) > -spread
+        and max(onward, backward)
+        < (CORNER_REACH if LINE in (before["kind"], after["kind"]) else 3.0) * spread
+    ):
         before["x"][1] = after["x"][0] = before["x"][1] + onward * ux
         before["y"][1] = after["y"][0] = before["y"][1] + onward * uy
+
+
+@inline
+def _hook_turn(points: Array, first: int, count: int, spread: float) -> float:
+    """How far a short open chain turns, if that is about half a turn or more; else 0."""
+    if not 2 * MIN_PIECE_POINTS <= count < 30.0 * spread:
+        return 0.0
+    normal_x, normal_y, turn = (
+        points[NORMAL_X, first : first + count],
+        points[NORMAL_Y, first : first + count],
+        f32(0),
+    )
+    for i in range(count - 1):
+        turn += normal_x[i] * normal_y[i + 1] - normal_y[i] * normal_x[i + 1]
+    return min(abs(turn), 6.0) if abs(turn) > 3.4 else 0.0
+
+
+@inline
+def _is_one_round(loop: Array) -> bool:
+    """A small loop is allowed more error: blur bends its outline, and would hide any corners."""
+    small = loop["length"] < 30.0 * loop["spread"]
+    bias = peak_bias(loop["spread"]) * (2.5 if small and loop["whole"] else 1.2 if small else 1.0)
+    return LINE < loop["kind"] < CONIC and loop["error"] < 2 * loop["jitter_square"] + bias * bias
 
 
 @kernel
@@ -183,16 +227,15 @@ def split_chains(
             loop = whole[0]
             _describe(points, first, first + count, noise, least_jitter, loop)
             jitter_square = np.float64(loop["jitter_square"])
-            if closed:
-                _fit(points, closed, loop)
-                if (
-                    LINE < loop["kind"] < CONIC
-                    and loop["error"] < 2 * jitter_square + peak_bias(loop["spread"]) ** 2
-                ):
+            turn = math.tau if closed else _hook_turn(points, first, count, loop["spread"])
+            if turn:
+                _fit(points, turn, loop)
+                if _is_one_round(loop):
                     loop["chain"] = chain
                     pieces[claim(piece_count, 1)] = loop
                     continue
-                _start_at_sharpest_turn(points, first, count)
+            if closed:
+                _move_seam(points, first, count)
             x, y = points[X, first : first + count], points[Y, first : first + count]
             find_runs(x, y, jitter_square, runs)
 
@@ -211,7 +254,7 @@ def split_chains(
             for index in range(start, start + kept):
                 run, piece = runs[index - start], pieces[index]
                 _describe(points, first + run["first"], first + run["end"], noise, least_jitter, piece)
-                _fit(points, np.bool_(False), piece)
+                _fit(points, 0.0, piece)
                 piece["chain"] = chain
                 if not is_corner(piece):
                     if latest >= 0:
