@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from edgefit.errors import FitError
 from edgefit.fitting import inputs
+from edgefit.fitting.consensus import Sampler
 from edgefit.fitting.descent import Rows
 from edgefit.fitting.nonlinear import NONLINEAR_SOLVERS, inverse_root, minimise
 from edgefit.fitting.regression import regression_fields
@@ -21,6 +22,7 @@ Values = Callable[[np.ndarray], np.ndarray]
 # Central differences are most exact where they change the values by the cube root of the rounding error.
 _BEST_CHANGE = 1e-5
 _CHANGE_LATITUDE = 30.0
+_FIRST_NUDGE = 1e-11  # of the parameter: short even for a peak's place in seconds since 1970
 _LONGEST_NUDGE = 1e-3  # of the parameter or its start, for one that has next to no effect
 _NUDGE_TRIES = 4
 _SAMPLE_EVALUATIONS = 20  # a trial of a robust fit that needs more than these, a parameter, is no good
@@ -32,7 +34,7 @@ def _jacobian(values_at: Values, parameters: np.ndarray, start: np.ndarray) -> n
     sizes = np.maximum(abs(parameters), np.where(start == 0, 1, abs(start)))
     columns = []
     for unit, value, longest in zip(np.eye(len(start)), parameters, _LONGEST_NUDGE * sizes, strict=True):
-        nudge = _BEST_CHANGE * abs(value) or longest
+        nudge = _FIRST_NUDGE * abs(value) or longest
         for _ in range(_NUDGE_TRIES):
             above, below = parameters + nudge * unit, parameters - nudge * unit
             change = values_at(above) - values_at(below)
@@ -109,5 +111,6 @@ def fit_curve(
 
     if not chosen.wants_robust or len(target) <= len(first):
         return fit(weights)
-    samples = partial(_sample_residuals, values_at, target, first)
-    return fit_robustly(fit, samples, len(first), len(target), weights, inputs.rounding_of(target), chosen)
+    coordinates = (target, predictors) if predictors.shape == target.shape else (target,)
+    sampler = Sampler(len(first), partial(_sample_residuals, values_at, target, first), coordinates)
+    return fit_robustly(fit, sampler, weights, inputs.rounding_of(target), chosen)

@@ -14,7 +14,7 @@ from edgefit.fitting.inputs import ROUNDING
 
 Rows = slice | np.ndarray
 ALL_ROWS = slice(None)
-CONVERGED = "a further step would be far below the parameters' std"
+CONVERGED = "steps fell far below the std"
 
 _MOST_HALVINGS = 60
 _BATCHES = 32  # in one iteration of sgd, which together see as many rows as there are
@@ -107,7 +107,7 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "newton": Method(_newton, 1e-8, 200),
+    "newton": Method(_newton, 1e-8, 2_000),
     "gd": Method(_gradient_descent, 1e-8, 20_000),
     "sgd": Method(_stochastic_descent, 1e-4, 3_000),
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgefit.fitting.consensus import SampleResiduals, null_vectors
+from edgefit.fitting.consensus import Sampler, null_vectors
 from edgefit.fitting.descent import Rows
 from edgefit.fitting.nonlinear import minimise
 from edgefit.geometry.columns import CIRCLE, LINE
@@ -16,7 +16,7 @@ _EVERY_COEFFICIENT = np.eye(6)
 _SPANS = {LINE: _EVERY_COEFFICIENT[3:], CIRCLE: np.vstack([[1, 0, 1, 0, 0, 0], _EVERY_COEFFICIENT[3:]])}
 
 
-def curve_samples(kind: int, points: np.ndarray) -> SampleResiduals:
+def curve_sampler(kind: int, points: np.ndarray) -> Sampler:
     """Curves through samples, and the first-order distances Q / |∇Q| from them."""
     span = _SPANS.get(kind, _EVERY_COEFFICIENT)
 
@@ -28,7 +28,7 @@ def curve_samples(kind: int, points: np.ndarray) -> SampleResiduals:
         slope_x, slope_y = (curves[:, [0, 1, 3]] * (2, 1, 1), curves[:, [1, 2, 4]] * (1, 2, 1)) @ terms[3:]
         return curves @ terms / np.sqrt(slope_x**2 + slope_y**2)
 
-    return residuals_of
+    return Sampler(len(span) - 1, residuals_of, (points,))
 
 
 def distances_and_jacobian(kind: int, curve: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,5 +1,6 @@
 """Checks of what users pass to a fit."""
 
+import math
 from collections.abc import Collection
 
 import numpy as np
@@ -10,13 +11,14 @@ from edgefit.text import counted
 
 RESIDUALS = ("perpendicular", "vertical")
 ROUNDING = 2e-15  # the relative error of a float64 after a few operations
+_LARGEST = 1e100
 _RESOLUTIONS = {np.dtype(kind): float(np.finfo(kind).eps) / 2 for kind in (np.float16, np.float32)}
 
 
 def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
     """An array of real numbers, of the type it came in."""
     if isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     try:
         array = np.asarray(values)
         if array.dtype.kind == "O":
@@ -29,10 +31,17 @@ def as_numbers(values: ArrayLike, name: str) -> np.ndarray:
 
 
 def check_finite(array: np.ndarray, name: str) -> None:
-    if not np.isfinite(array).all():
+    """Finite, and of a size whose squares are finite too."""
+    largest = max(float(array.max(initial=0)), -float(array.min(initial=0)))
+    if not math.isfinite(largest):
         rows = np.flatnonzero(~np.isfinite(array).reshape(len(array), -1).all(axis=1))
         more = f", as in {counted(len(rows) - 1, 'more row')}" if len(rows) > 1 else ""
         raise FitError(f"{name}[{rows[0]}] is {array[rows[0]].tolist()}: NaN or infinite{more}")
+    if largest and not 1 / _LARGEST < largest < _LARGEST:
+        limits = f"{1 / _LARGEST:g} to {_LARGEST:g}"
+        raise FitError(
+            f"the largest value in {name} is {largest:.3g}; use a unit that brings it within {limits}"
+        )
 
 
 def as_vector(values: ArrayLike, name: str, length: int | None = None) -> np.ndarray:

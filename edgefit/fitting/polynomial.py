@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from edgefit.errors import FitError, OptionError
 from edgefit.fitting import inputs
-from edgefit.fitting.consensus import regression_samples
+from edgefit.fitting.consensus import regression_sampler
 from edgefit.fitting.regression import regress, statistics_of
 from edgefit.fitting.robust import FitOptions, Options, fit_robustly
 from edgefit.geometry.line import Line
@@ -50,8 +50,8 @@ def _fit(points: ArrayLike, degree: int, angle_deg: float, options: Options, mod
     if not options.wants_robust:
         return fit(weights)
     middle_half = np.sort(x)[len(x) // 4 : len(x) - len(x) // 4]  # which a wild x does not stretch
-    samples = regression_samples(centred_basis(x, _domain(middle_half), degree), y)
-    return fit_robustly(fit, samples, terms, len(x), weights, inputs.rounding_of(given[:, 1]), options)
+    sampler = regression_sampler(centred_basis(x, _domain(middle_half), degree), y, x)
+    return fit_robustly(fit, sampler, weights, inputs.rounding_of(given[:, 1]), options)
 
 
 def fit_polynomial(

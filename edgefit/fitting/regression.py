@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from edgefit.errors import FitError, OptionError
 from edgefit.fitting import inputs
-from edgefit.fitting.consensus import regression_samples
+from edgefit.fitting.consensus import regression_sampler
 from edgefit.fitting.linear import LINEAR_SOLVERS, constant_column, independent_columns, least_squares
 from edgefit.fitting.robust import FitOptions, Options, fit_robustly
 from edgefit.fitting.solutions import CurveFit, Solution, TransferFunction
@@ -78,24 +78,19 @@ def regress(
             raise FitError(f"the data do not determine {model}: {why_singular}")
         if answer.rank < unknowns and solver != "svd":
             raise FitError(
-                f"the system is rank-deficient (rank {answer.rank} for {unknowns} unknowns), which the solver "
-                f"{solver} cannot cope with; svd gives the answer of least norm"
+                f"the system is rank-deficient (rank {answer.rank} for {unknowns} unknowns), which the "
+                f"solver {solver} cannot cope with; svd gives the answer of least norm"
             )
         centred = constant_column(design) is not None
         fields, cost = regression_fields(
             target, design @ answer.x, weights, answer.inverse, answer.rank, centred
         )
-        if not math.isfinite(cost):
-            raise FitError("the values are so large that their squares overflow; use a larger unit")
         return Solution.unchecked(fields | {"x": answer.x, "summary": answer.summary(solver, cost)})
 
     if not options.wants_robust or len(target) <= unknowns:
         return fit(weights)
-    independent = independent_columns(design)
-    samples = regression_samples(design[:, independent], target)
-    return fit_robustly(
-        fit, samples, len(independent), len(target), weights, inputs.rounding_of(target), options
-    )
+    sampler = regression_sampler(design[:, independent_columns(design)], target)
+    return fit_robustly(fit, sampler, weights, inputs.rounding_of(target), options)
 
 
 def solve(A: ArrayLike, b: ArrayLike, **options: Unpack[FitOptions]) -> Solution:

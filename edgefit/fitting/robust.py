@@ -1,15 +1,18 @@
 """Robust fits of any model: a start by consensus, then iteratively reweighted least squares."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edgefit.errors import FitError
-from edgefit.fitting.consensus import SampleResiduals, consensus_residuals
-from edgefit.fitting.inputs import check_choice, check_whole
+from edgefit.fitting.consensus import Sampler, consensus_residuals
+from edgefit.fitting.inputs import check_choice, check_whole, usable_count
 from edgefit.geometry.estimate import Estimate
+from edgefit.kernels.reweighting import reweigh, robust_variance
+from edgefit.text import counted
 
 Fitted = TypeVar("Fitted", bound=Estimate)
 
@@ -46,60 +49,67 @@ class Options(NamedTuple):
         return bool(self.robust) or self.loss is not None
 
 
+class _Reweighting(NamedTuple):
+    """The user's weights under a loss, at one level of noise."""
+
+    loss: str
+    weights: np.ndarray
+    variance: float
+
+    def apply(self, residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The new weights, and which points are inliers."""
+        new_weights, inliers = np.empty(len(residuals)), np.empty(len(residuals), bool)
+        reweigh(LOSSES.index(self.loss), residuals, self.weights, self.variance, new_weights, inliers)
+        return new_weights, inliers
+
+    def widening(self, residuals: np.ndarray) -> float:
+        """The factor on the covariance of a fit that took as given the weights that follow its residuals.
+
+        With the pull ψ = share · r, the true covariance is mean(ψ²) / mean(ψ')² · (JᵀJ)⁻¹ (Huber).
+        """
+        stretch = 1 + 1e-6  # of r, to find ψ'
+        new_weights, stretched = self.apply(residuals)[0], self.apply(stretch * residuals)[0]
+        used = new_weights > 0
+        weights = self.weights[used]
+        shares, squares = new_weights[used] / weights, weights * residuals[used] ** 2
+        slope = np.sum(stretch * stretched[used] / weights - shares) / (stretch - 1)
+        return float(shares**2 @ squares / (shares @ squares or 1) * shares.sum() * len(shares) / slope**2)
+
+
 def fit_robustly(
     fit: Callable[[np.ndarray | None], Fitted],
-    samples: SampleResiduals,
-    size: int,
-    count: int,
+    sampler: Sampler,
     given_weights: np.ndarray | None,
     rounding: float,
     options: Options,
 ) -> Fitted:
-    """Run `fit`, which takes weights, under a robust loss.
-
-    `size` of the `count` points fix the model, and `rounding` is the rounding error of a residual.
-    """
-    from edgefit.kernels.reweighting import reweigh, robust_variance
-
-    name = options.loss or (options.robust if isinstance(options.robust, str) else "taper")
-    check_choice("loss", name, LOSSES)
+    """Run `fit`, which takes weights, under a robust loss. `rounding` is a residual's rounding error."""
+    loss = options.loss or (options.robust if isinstance(options.robust, str) else "taper")
+    check_choice("loss", loss, LOSSES)
     check_whole("seed", options.seed)
-    weights = np.ones(count) if given_weights is None else given_weights
-    loss, count = LOSSES.index(name), np.count_nonzero(weights)
+    weights = np.ones(len(sampler.coordinates[0])) if given_weights is None else given_weights
+    size, count = sampler.size, usable_count(len(weights), weights)
     if count <= size + 1:  # any one of them might be the outlier
         return fit(given_weights)
 
-    def weigh(loss: int, residuals: np.ndarray, variance: float) -> tuple[np.ndarray, np.ndarray]:
-        new_weights, inliers = np.empty(len(weights)), np.empty(len(weights), bool)
-        reweigh(loss, residuals, weights, variance, new_weights, inliers)
-        return new_weights, inliers
-
-    floor = max((_NOISE_FLOOR * rounding) ** 2 * weights.sum() / count, 1e-300)
-    residuals = consensus_residuals(samples, size, weights, options.seed)
+    floor = max((_NOISE_FLOOR * rounding) ** 2 * float(weights.sum()) / count, 1e-300)
+    residuals = consensus_residuals(sampler, weights, options.seed)
     variance = robust_variance(residuals, weights, size, floor) * (1 + _SMALL_SAMPLE / (count - size)) ** 2
-    fitted_weights = weigh(LOSSES.index("taper"), residuals, variance)[0]
+    fitted_weights, _ = _Reweighting("taper", weights, variance).apply(residuals)
     for round_ in range(_MOST_ROUNDS):
-        result = fit(fitted_weights)
+        try:
+            result = fit(fitted_weights)
+        except FitError as error:
+            left_out = count - usable_count(len(weights), fitted_weights)
+            raise FitError(f"{error} (with {counted(left_out, 'outlier')} left out)") from error
         moved, residuals = fitted_weights @ (abs(result.residuals) - abs(residuals)) ** 2, result.residuals
         if round_ < _SCALE_ROUNDS:
-            variance = robust_variance(residuals, weights, size, floor)
-        new_weights, inliers = weigh(loss, residuals, variance)
-        if np.array_equal(new_weights, fitted_weights) or (round_ and moved < _SETTLED**2 * variance):
-            break
+            reweighting = _Reweighting(loss, weights, robust_variance(residuals, weights, size, floor))
+        new_weights, inliers = reweighting.apply(residuals)
+        settled = round_ > 0 and moved < _SETTLED**2 * reweighting.variance
+        if settled or np.array_equal(new_weights, fitted_weights):
+            rms = float(np.sqrt(np.mean(residuals[inliers] ** 2)))
+            covariance = result.covariance * reweighting.widening(residuals)
+            return replace(result, inliers=inliers, rms=rms, covariance=covariance)
         fitted_weights = new_weights
-    else:
-        raise FitError(f"the robust fit did not settle in {_MOST_ROUNDS} rounds")
-
-    # The weighted fit takes its weights as given, though they follow the residuals. With ψ = weight · r,
-    # the covariance is mean(ψ²) / mean(ψ')² · (JᵀJ)⁻¹ (Huber). ψ' comes from stretching r a little.
-    usable, stretch = fitted_weights > 0, 1 + 1e-6
-    shares, squares = (new_weights / np.where(usable, weights, 1))[usable], (weights * residuals**2)[usable]
-    stretched = weigh(loss, residuals, variance / stretch**2)[0][usable] / weights[usable]
-    slope = np.sum(stretch * stretched - shares) / (stretch - 1)
-    widening = shares**2 @ squares / (shares @ squares or 1) * shares.sum() * len(shares) / slope**2
-    changes = {
-        "inliers": inliers,
-        "rms": float(np.sqrt(np.mean(residuals[inliers] ** 2))),
-        "covariance": result.covariance * widening,
-    }
-    return result.unchecked(vars(result) | changes)
+    raise FitError(f"the robust fit did not settle in {_MOST_ROUNDS} rounds")

@@ -20,6 +20,7 @@ from edgefit.geometry.conic import Conic
 from edgefit.geometry.ellipse import Ellipse
 from edgefit.geometry.estimate import SolverSummary
 from edgefit.geometry.line import Line
+from edgefit.geometry.quadratic import conic_matrix, distance_to_conic, nearest_line_pair, recentring
 from edgefit.geometry.rows import shape_from_geometry
 from edgefit.kernels import status
 from edgefit.kernels.point_fit import GIVEN_START, LARGEST_SIZE, fit_points
@@ -39,8 +40,12 @@ _FAILURES = {
     "of lines; use fit_conic, or points from a longer arc",
     status.OUT_OF_RANGE: f"the points' extent must lie between {1 / LARGEST_SIZE:g} and {LARGEST_SIZE:g}",
 }
+_AT_CUSP = "a point where the two lines cross gives the cost a cusp"
 _DOUBTFUL_ELLIPSE = 0.02  # std / major axis, above which a second start may find a better minimum
+_THINNEST_ELLIPSE = 2.5  # minor axis / rms. Noise about a line is fitted by a sliver with about 1.5.
 _HYPERBOLA_ADVANTAGE = 2.0  # in cost, up to which an ellipse is as good an account of the points
+_LINE_PAIR_EXCESS = 1.5  # in rms: the nearest pair is not quite the best one
+_LINE_PAIR_POINTS = 1000
 _FARTHEST_ORIGIN = 1000.0  # sizes. A conic's covariance loses the fourth power of this to rounding.
 
 
@@ -101,10 +106,24 @@ def _solve_ellipse(task: _Task) -> tuple[int, Any]:
     return ending, first
 
 
+def _is_line_pair(conic: Conic) -> bool:
+    """Whether the nearest pair of lines is about as near to the points as the conic is."""
+    some = np.flatnonzero(conic.inliers)
+    some = some[:: len(some) // _LINE_PAIR_POINTS + 1]
+    centre, size = conic.points[some].mean(axis=0), inputs.extent_of(conic.points[some]) / 2
+    local = recentring(centre - conic.origin) @ conic.coefficients * size ** np.array([2, 2, 2, 1, 1, 0])
+    distances = distance_to_conic(
+        nearest_line_pair(conic_matrix(local)), (conic.points[some] - centre) / size
+    )
+    return bool(size * np.linalg.norm(distances) <= _LINE_PAIR_EXCESS * np.linalg.norm(conic.residuals[some]))
+
+
 def _fit_weighted(task: _Task) -> Any:
     kind, points, weights, _ = task
     inputs.check_count(inputs.usable_count(len(points), weights), _UNKNOWNS[kind], _MODELS[kind], weights)
     ending, shape = _solve_ellipse(task) if kind == ELLIPSE else _solve(task, kind)
+    if ending == status.NOT_CONVERGED and kind == CONIC and _is_line_pair(shape):
+        return replace(shape, summary=shape.summary._replace(stop_reason=_AT_CUSP))
     if ending != status.FINE:
         inputs.check_finite(points, "points")
         raise FitError(_FAILURES.get(ending, _FAILURES[status.OUT_OF_RANGE]).format(model=_MODELS[kind]))
@@ -122,9 +141,7 @@ def _fit(kind: int, points: ArrayLike, given: FitOptions) -> Any:
     inputs.check_finite(array, "points")
     return fit_robustly(
         lambda weights: _fit_weighted(_Task(kind, array, weights, options)),
-        implicit.curve_samples(kind, array),
-        _UNKNOWNS[kind],
-        len(array),
+        implicit.curve_sampler(kind, array),
         weights,
         inputs.rounding_of(array),
         options,
@@ -159,8 +176,7 @@ def fit_circle(points: ArrayLike, **options: Unpack[FitOptions]) -> Circle:
 def fit_ellipse(points: ArrayLike, **options: Unpack[FitOptions]) -> Ellipse:
     """The ellipse nearest to the points. It spans the arc that they cover."""
     ellipse = _fit(ELLIPSE, points, options)
-    # Noise about a line is fitted by a sliver, each side of which takes half of the points.
-    if ellipse.semi_axes[1] < 2.5 * ellipse.rms:
+    if ellipse.semi_axes[1] < _THINNEST_ELLIPSE * ellipse.rms:
         raise FitError(
             "the points are collinear or fill an area, within their scatter: they outline no ellipse"
         )
@@ -175,10 +191,11 @@ def fit_conic(points: ArrayLike, **options: Unpack[FitOptions]) -> Conic:
     """
     array = inputs.as_points(points, 2)
     inputs.check_finite(array, "points")
-    if len(array) == 0 or abs(array[0].astype(float)).max() <= _FARTHEST_ORIGIN * inputs.extent_of(array):
-        return _fit(CONIC, array, options)
-    origin = array[0].astype(float)
-    conic = _fit(CONIC, array - origin, options)
-    return replace(
-        conic, origin=origin, **{name: getattr(conic, name) + origin for name in ("start", "end", "points")}
-    )
+    if len(array) and abs(array[0].astype(float)).max() > _FARTHEST_ORIGIN * inputs.extent_of(array):
+        origin = array[0].astype(float)
+        conic = _fit(CONIC, array - origin, options)
+        moved = {name: getattr(conic, name) + origin for name in ("start", "end", "points")}
+        conic = replace(conic, origin=origin, **moved)
+    else:
+        conic = _fit(CONIC, array, options)
+    return replace(conic, line_pair=True) if _is_line_pair(conic) else conic

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from edgefit.errors import FitError
 from edgefit.fitting import inputs
+from edgefit.fitting.consensus import Sampler
 from edgefit.fitting.descent import ALL_ROWS, Rows
 from edgefit.fitting.linear import DIRECT, triangle
 from edgefit.fitting.nonlinear import NONLINEAR_SOLVERS, inverse_root, minimise
@@ -133,12 +134,13 @@ def _circle(cloud: _Cloud, solver: str, seed: int) -> Circle3D:
     fields, variance = cloud.fields(
         np.linalg.norm(circle_offsets(local, parameters)[0].reshape(2, -1), axis=0), 2, 6
     )
+    fields["summary"] = summary
     return Circle3D(
         center=cloud.centroid + parameters[:3] @ cloud.axes,
         normal=normal @ cloud.axes,
         radius=float(parameters[5]),
         covariance=variance * root @ root.T,
-        **fields | {"summary": summary},
+        **fields,
     )
 
 
@@ -184,7 +186,9 @@ def _fit(
 
     if not options.wants_robust or len(array) <= size:
         return fit(weights)
-    return fit_robustly(fit, residuals_of, size, len(array), weights, inputs.rounding_of(given), options)
+    return fit_robustly(
+        fit, Sampler(size, residuals_of, (array,)), weights, inputs.rounding_of(given), options
+    )
 
 
 def _vertical_plane(points: ArrayLike, options: Options) -> Plane:

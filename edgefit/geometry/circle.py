@@ -79,4 +79,4 @@ class Circle(Arc):
         """A `skimage.measure.CircleModel`."""
         from skimage.measure import CircleModel
 
-        return CircleModel(self.center, self.radius)
+        return CircleModel(self.center, self.radius)  # type: ignore[call-arg]

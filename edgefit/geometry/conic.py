@@ -13,9 +13,8 @@ from edgefit.geometry.estimate import deviations, plain
 from edgefit.geometry.quadratic import conic_matrix, distance_to_conic, monomials, recentring
 from edgefit.geometry.shape import Shape, as_xy, axes, half_turn
 
-# A conic is a parabola, or degenerate, unless it differs from one by this many standard deviations.
-_SIGNIFICANT = 3.0
-_ROUNDING = 1e-10  # the same for exact coefficients, as a share of their size
+_SIGNIFICANT = 3.0  # standard deviations by which a conic must differ from a parabola
+_ROUNDING = 1e-10  # of a determinant of normalised coefficients
 _NUDGE = 1e-7  # the step of numerical derivatives, on coefficients of unit norm
 _SPACING_NODES = 257
 
@@ -27,6 +26,10 @@ class _Section(NamedTuple):
     axis: np.ndarray
     semi_latus: float
     closure: float  # 1 - eccentricity²
+
+
+def _discriminant(coefficients: np.ndarray) -> float:
+    return coefficients[1] ** 2 - 4 * coefficients[0] * coefficients[2]
 
 
 def _section(coefficients: np.ndarray) -> _Section:
@@ -52,12 +55,14 @@ class Conic(Shape):
     type: ClassVar[str] = "conic"
     _defining = _arrays = ("coefficients", "start", "end", "origin")
     _derived = ("kind",)
+    _optional = (*Shape._optional, "line_pair")
 
     coefficients: np.ndarray
     start: np.ndarray
     end: np.ndarray
     # x and y count from here. It is (0, 0) unless that is too far away for floats to hold the curve.
     origin: np.ndarray = field(default_factory=lambda: np.zeros(2))
+    line_pair: bool | None = None  # True where a fit found that two lines explain its points as well
     covariance: np.ndarray = field(default_factory=lambda: np.zeros((6, 6)))
 
     @cached_property
@@ -78,22 +83,16 @@ class Conic(Shape):
         jacobian = np.reshape(changes, (6, -1)).T / (2 * _NUDGE)
         return deviations(jacobian @ covariance @ jacobian.T)
 
-    def _leading_minor(self, order: int) -> float:
-        """The determinant of the conic matrix's leading block, or 0 where it may be noise."""
-
-        def minor(coefficients: np.ndarray) -> float:
-            return float(np.linalg.det(conic_matrix(coefficients)[:order, :order]))
-
-        value = minor(self._normalised[1])
-        return value if abs(value) > np.fmax(_SIGNIFICANT * self._propagate(minor)[0], _ROUNDING) else 0.0
-
     @cached_property
     def kind(self) -> str:
         """One of "ellipse", "parabola", "hyperbola" and "degenerate" (a pair of lines)."""
-        if self._leading_minor(3) == 0:
+        unit = self._normalised[1]
+        if self.line_pair or abs(np.linalg.det(conic_matrix(unit))) < _ROUNDING:
             return "degenerate"
-        discriminant = self._leading_minor(2)
-        return "ellipse" if discriminant > 0 else "hyperbola" if discriminant < 0 else "parabola"
+        discriminant = _discriminant(unit)
+        if abs(discriminant) <= np.fmax(_SIGNIFICANT * self._propagate(_discriminant)[0], _ROUNDING):
+            return "parabola"
+        return "hyperbola" if discriminant > 0 else "ellipse"
 
     def _natural(self, unit: np.ndarray) -> dict[str, Any]:
         """The natural parameters of these normalised coefficients, with the centre or vertex from `start`."""

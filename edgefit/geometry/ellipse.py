@@ -64,4 +64,4 @@ class Ellipse(Arc):
         """A `skimage.measure.EllipseModel`."""
         from skimage.measure import EllipseModel
 
-        return EllipseModel(self.center, self.semi_axes, math.radians(self.angle_deg))
+        return EllipseModel(self.center, self.semi_axes, math.radians(self.angle_deg))  # type: ignore[call-arg]

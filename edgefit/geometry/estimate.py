@@ -29,7 +29,7 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if math.isfinite(sum(value.ravel().tolist())):  # quicker than NumPy on a few numbers
             return value.tolist()
-        return np.where(np.isfinite(value), value.astype(object), None).tolist()
+        return np.ma.masked_invalid(value).tolist()
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     return value

@@ -104,4 +104,4 @@ class Line(Shape):
         """A `skimage.measure.LineModelND`."""
         from skimage.measure import LineModelND
 
-        return LineModelND(self.midpoint, self.direction)
+        return LineModelND(self.midpoint, self.direction)  # type: ignore[call-arg]

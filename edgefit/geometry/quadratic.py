@@ -26,6 +26,13 @@ def recentring(origin: np.ndarray) -> np.ndarray:
     return matrix
 
 
+def nearest_line_pair(matrix: np.ndarray) -> np.ndarray:
+    """The nearest singular matrix, for coordinates in which the points are centred and of unit size."""
+    values, vectors = np.linalg.eigh(matrix)
+    values[abs(values).argmin()] = 0
+    return vectors * values @ vectors.T
+
+
 def distance_to_conic(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     """The exact distance from each point to the conic, with the sign of Q.
 

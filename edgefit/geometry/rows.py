@@ -45,7 +45,8 @@ def shape_from_geometry(
 
 def shape_from_row(row: np.void, **fields: Any) -> Any:
     """The shape in a row, with further fields such as `id` and `points`. A polarity of 0 means no image."""
-    kind, geometry, covariance, _, rms, contrast, blur, polarity, *_ = row.item()
+    values: Any = row.item()
+    kind, geometry, covariance, _, rms, contrast, blur, polarity, *_ = values
     measured: dict[str, Any] = {"rms": rms}
     if polarity:
         side = "right" if kind in (columns.LINE, columns.POLYNOMIAL) else "inside"

@@ -80,7 +80,7 @@ class Shape(Estimate):
         return replace(
             self,
             **fields,
-            covariance=self.covariance * np.outer(factors, factors),
+            covariance=self.covariance * np.multiply.outer(factors, factors),
             rms=self.rms * factor,
             blur=None if self.blur is None else self.blur * factor,
             points=self.points * factor,

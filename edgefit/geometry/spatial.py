@@ -85,7 +85,7 @@ class Line3D(Estimate):
         """A `skimage.measure.LineModelND`."""
         from skimage.measure import LineModelND
 
-        return LineModelND(self.point, self.direction)
+        return LineModelND(self.point, self.direction)  # type: ignore[call-arg]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

@@ -32,6 +32,7 @@ _PLACES[:6, STEP] = _PLACES[STEP, :6] = _FIRST_GRADIENT + _place(_DEGREES, _POWE
 _LEAST_PIVOT = 1e-14  # of its diagonal entry; less is rounding, and the matrix is singular
 _DISTANCE_ROUNDING = 1e-15  # of the points' spread
 _FIRST_DAMPING = 1e-6
+_LEAST_GAIN = 0.1  # the share of its promise that a step must keep, or it may hop across a valley for ever
 _MOST_LEVEL_STEPS = 8  # steps too small for the cost to show, which the gradient alone must vouch for
 
 
@@ -197,7 +198,7 @@ def minimise(
         trial = stepped(kind, curve, system)
         linearise(kind, trial, x, y, weight, distances, trial_sums)
         rounding = 2 * math.sqrt(cost * floor) + 1e-14 * cost
-        rejected = not trial_sums[COST] <= cost + rounding
+        rejected = not trial_sums[COST] <= cost - _LEAST_GAIN * fall + rounding
         if rejected:
             damping = max(10 * damping, _FIRST_DAMPING)
             continue

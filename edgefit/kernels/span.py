@@ -8,7 +8,8 @@ from edgefit.kernels.compiler import Array, inline, stack
 from edgefit.kernels.moments import Implicit, value_and_gradient
 
 _BINS = 64  # around the turn; a gap within one of them is no opening
-_OPENING_RATIO = 3.0  # a gap is an opening if it is this many times as wide as any other
+_OPENING_RATIO = 3.0  # of the widest gap to the third widest; the second may be where outliers were
+_ALWAYS_OPEN = 2.5  # quarter turns
 
 
 @inline
@@ -57,13 +58,12 @@ def arc_ends(curve: Implicit, x: Array, y: Array, inliers: Array) -> tuple[int, 
     previous = first = last = 0
     for k in range(_BINS):
         previous = k if low[k] <= high[k] else previous
-    widest = runner_up = 0.0
+    widest = second = third = 0.0
     for k in range(_BINS):
         if low[k] <= high[k]:
             gap = low[k] - high[previous] + (4 if k <= previous else 0)
-            runner_up = max(runner_up, min(gap, widest))
+            second, third = max(second, min(gap, widest)), max(third, min(gap, second))
             if gap > widest:
                 widest, first, last = gap, lowest[k], highest[previous]
             previous = k
-    half_empty = widest > 2.5  # well over half a turn
-    return first, last, bounded and not half_empty and widest <= _OPENING_RATIO * max(runner_up, 4 / _BINS)
+    return first, last, bounded and widest <= min(_ALWAYS_OPEN, _OPENING_RATIO * max(third, 4 / _BINS))
