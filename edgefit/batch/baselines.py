@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from edgefit.batch.detecting import DETECT_OPTIONS
 from edgefit.errors import FileError, OptionError
 from edgefit.geometry.detections import Detections
 from edgefit.io.files import write_text
@@ -17,17 +18,6 @@ from edgefit.io.images import Photo
 from edgefit.metrology.comparison import TOLERANCE, Change, compare
 from edgefit.vision.detect import detect
 
-DETECT_OPTIONS = (
-    "shapes",
-    "min_length",
-    "radius",
-    "region",
-    "mask",
-    "sensitivity",
-    "strongest",
-    "degree",
-    "gamma",
-)
 _NAME = re.compile(r"(?P<image>.+)\.baseline(\.(?P<page>\d+))?\.json")
 _DECIMALS = 6  # a millionth of a px or a degree
 _ILL_CONDITIONED = ("covariance", "coefficients", "series")  # these keep all their digits
@@ -55,7 +45,7 @@ class Baseline:
         if "mask" in options:
             options["mask"] = Path(os.path.relpath(options["mask"], path.parent)).as_posix()
         name = self.found.path and Path(self.found.path).name
-        document = replace(self.found, path=name).to_dict() | {
+        document: dict[str, Any] = replace(self.found, path=name).to_dict() | {
             "options": options,
             "tolerance": self.tolerance,
         }
@@ -69,7 +59,8 @@ class Baseline:
     def load(cls, path: Path) -> Self:
         try:
             document = json.loads(path.read_bytes())
-            found, options = Detections.from_dict(document), dict(document["options"])
+            found: Detections = Detections.from_dict(document)
+            options = dict(document["options"])
             _check(options, document["tolerance"])
         except KeyError as error:
             raise FileError(f"cannot read the baseline {path}: it has no {error}") from error

@@ -11,14 +11,36 @@ from edgefit.batch.job import DONE, Job, Outcome
 from edgefit.batch.sources import Source
 from edgefit.batch.tally import Tally
 from edgefit.geometry.detections import Detections
-from edgefit.io.images import Photo
+from edgefit.io.images import ImageLike, Photo
 from edgefit.io.spreadsheet import SHAPE_COLUMNS, shape_rows
-from edgefit.metrology.units import detect_in_units
 from edgefit.render.overlay import draw
+from edgefit.vision.detect import detect
 
 if TYPE_CHECKING:
-    from edgefit.metrology.calibration import Calibration
     from edgefit.render.index import Chart
+
+# Those that decide which shapes are found.
+DETECT_OPTIONS = (
+    "shapes",
+    "min_length",
+    "radius",
+    "region",
+    "mask",
+    "sensitivity",
+    "strongest",
+    "degree",
+    "gamma",
+)
+
+
+def detect_with(image: ImageLike, options: dict[str, Any]) -> Detections:
+    """`detect`, in mm if the options hold `mm_per_px` or `calibration`."""
+    if options.keys().isdisjoint(("mm_per_px", "calibration")):
+        return detect(image, **options)
+
+    from edgefit.metrology.units import detect_in_units  # slow to import
+
+    return detect_in_units(image, **options)
 
 
 def check_options(options: dict[str, Any]) -> None:
@@ -26,21 +48,18 @@ def check_options(options: dict[str, Any]) -> None:
     general = {
         name: value for name, value in options.items() if name not in ("region", "mask", "calibration")
     }
-    detect_in_units(np.zeros((16, 16), np.uint8), **general)
+    detect_with(np.zeros((16, 16), np.uint8), general)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DetectJob(Job[Detections]):
-    options: dict[str, Any]  # of `detect`; a mask is an absolute path
-    mm_per_px: float | None = None
-    calibration: "Calibration | None" = None
+    options: dict[str, Any]  # of `detect_with`; a mask is an absolute path
     calibration_file: Path | None = None
     points: bool = False  # draw the edge points, and add them to the document
     ids: bool = True
 
     def analyse(self, photo: Photo, source: Source) -> Detections:
-        units = {"mm_per_px": self.mm_per_px, "calibration": self.calibration}
-        return detect_in_units(photo, threads=self.threads, **units | self.options)
+        return detect_with(photo, self.options | {"threads": self.threads})
 
     def check_settings(self) -> None:
         check_options(self.options)
@@ -69,7 +88,7 @@ class DetectJob(Job[Detections]):
         return [Chart("shapes", "in each image")]
 
     def settings(self) -> object:
-        return self.options, self.mm_per_px, self.points, self.ids
+        return self.options | {"calibration": self.calibration_file}, self.points, self.ids
 
     def input_files(self) -> Sequence[Path]:
         return [Path(path) for path in (self.options.get("mask"), self.calibration_file) if path]

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from edgefit.batch.detecting import check_options
+from edgefit.batch.detecting import check_options, detect_with
 from edgefit.batch.files import images_in, names_many
 from edgefit.batch.sources import Failure, Source, sources_in
 from edgefit.batch.workers import Borrowed, Cluster, Threads, Workers
@@ -18,7 +18,6 @@ from edgefit.errors import EdgefitError, ImageError
 from edgefit.geometry.detections import Detections
 from edgefit.io.images import ImageLike, read_image
 from edgefit.io.raster import MAX_PIXELS
-from edgefit.metrology.units import detect_in_units
 from edgefit.vision.options import check_count
 from edgefit.vision.threads import available_threads
 
@@ -89,6 +88,6 @@ def _is_one_image(images: Any) -> bool:
 
 def _detect(options: dict[str, Any], source: Source) -> Detections | Failure:
     try:
-        return replace(detect_in_units(source.read(), **options).compact(), photo=None)
+        return replace(detect_with(source.read(), options).compact(), photo=None)
     except EdgefitError as error:
         return source.failure(str(error))

@@ -70,19 +70,19 @@ def command(
     from edgefit.batch.detecting import DetectJob
     from edgefit.cli.running import run_and_exit, take_outputs
 
-    calibration = None
+    options = take_detect_options(given)
+    if mm_per_px:
+        options["mm_per_px"] = mm_per_px
     if calibration_file:
         from edgefit.metrology.calibration import Calibration
 
         if mm_per_px:
             raise click.UsageError("give --mm-per-px or --calibration, not both")
-        calibration = Calibration.load(calibration_file)
+        options["calibration"] = Calibration.load(calibration_file)
     job = DetectJob(
         outputs=take_outputs(given),
-        options=take_detect_options(given),
+        options=options,
         threads=threads,
-        mm_per_px=mm_per_px,
-        calibration=calibration,
         calibration_file=calibration_file and calibration_file.absolute(),
         points=points,
         ids=not no_ids,

@@ -18,10 +18,12 @@ def _group(*options: Decorator) -> Decorator:
     return decorate
 
 
-def _gamma(context: click.Context, parameter: click.Parameter, text: str | None) -> str | float | None:
-    if text is None or text.lower() in ("srgb", "linear"):
-        return text and text.lower()
-    return click.FloatRange(0, min_open=True).convert(text, parameter, context)
+def _gamma(text: str) -> str | float:
+    """An exponent, or else a name, which `detect` checks."""
+    try:
+        return float(text)
+    except ValueError:
+        return text.lower()
 
 
 POSITIVE = click.FloatRange(0, min_open=True)
@@ -41,26 +43,17 @@ detect_options = _group(
     click.option(
         "--gamma",
         metavar="G",
-        callback=_gamma,
+        type=_gamma,
         help="srgb, linear or an exponent; by default, as the metadata says.",
     ),
-)
-_DETECT_OPTIONS = (
-    "shapes",
-    "min_length",
-    "radius",
-    "region",
-    "mask",
-    "sensitivity",
-    "strongest",
-    "degree",
-    "gamma",
 )
 
 
 def take_detect_options(given: dict[str, Any]) -> dict[str, Any]:
     """Remove the `detect_options` from a command's arguments; return those that were set."""
-    options = {name: value for name in _DETECT_OPTIONS if (value := given.pop(name)) is not None}
+    from edgefit.batch.detecting import DETECT_OPTIONS
+
+    options = {name: value for name in DETECT_OPTIONS if (value := given.pop(name)) is not None}
     if "mask" in options:
         from edgefit.io.images import read_image
 

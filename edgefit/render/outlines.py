@@ -7,8 +7,9 @@ import numpy as np
 
 from edgefit.geometry.columns import CIRCLE, CONIC, ELLIPSE, LINE
 from edgefit.geometry.detections import Detections
+from edgefit.render.style import mark_zoom
 
-_SAGITTA = 0.03  # px; the furthest that a chord strays from its arc
+_SAGITTA = 0.04  # px on a screen; the furthest that a chord strays from its arc
 _CHORD = 4.0  # px; for curves of unknown curvature, and for all that a lens bends
 _MOST_CHORDS = 4096  # per shape
 
@@ -43,7 +44,9 @@ def outlines(found: Detections) -> Polylines:
     if found.scale is not None:
         chords[kind == LINE] = 1
     # sagitta = major · step² / 8
-    for_sagitta = np.abs(arcs[:, 6]) * np.sqrt(np.abs(arcs[:, 2]) * (per_unit / (8 * _SAGITTA)))
+    for_sagitta = np.abs(arcs[:, 6]) * np.sqrt(
+        np.abs(arcs[:, 2]) * (per_unit / (8 * _SAGITTA * mark_zoom(found.width, found.height)))
+    )
     chords = np.where(is_arc, for_sagitta, chords)
     counts = np.fmin(np.ceil(np.fmax(chords, 1)), _MOST_CHORDS).astype(np.int64) + 1
 
