@@ -24,16 +24,20 @@ def milliseconds(work: Callable[[], object], repeat: int = 7) -> float:
 
 
 def start_up(folder: Path) -> None:
-    def python(*arguments: object) -> float:
-        command = [sys.executable, *map(str, arguments)]
-        return milliseconds(partial(subprocess.run, command, capture_output=True, check=True))
-
-    floor = python("-c", "import numpy, cv2, click")
-    print(f"{'import numpy, cv2, click':26}{floor:6.0f} ms")
-    commands = {"--help": ["--help"], "plate.png": [SAMPLES / "parts/plate.png", "-o", folder / "plate.png"]}
-    for name, arguments in commands.items():
-        taken = python("-m", "edgefit", *arguments)
-        print(f"{'edgefit ' + name:26}{taken:6.0f} ms  {taken / floor:.1f}x")
+    """The commands take turns, so that a busy moment slows all of them."""
+    photo = [SAMPLES / "parts/plate.png", "-o", folder / "plate.png"]
+    commands = {
+        "import numpy, cv2, click": ["-c", "import numpy, cv2, click"],
+        "edgefit --help": ["-m", "edgefit", "--help"],
+        "edgefit plate.png": ["-m", "edgefit", *photo],
+    }
+    runs = [
+        partial(subprocess.run, [sys.executable, *words], capture_output=True, check=True)
+        for words in commands.values()
+    ]
+    times = np.min([[milliseconds(run, repeat=1) for run in runs] for _ in range(6)], axis=0)
+    for name, taken in zip(commands, times, strict=True):
+        print(f"{name:26}{taken:6.0f} ms  {taken / times[0]:.1f}x")
 
 
 def outputs(folder: Path) -> None:
