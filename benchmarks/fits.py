@@ -41,7 +41,7 @@ def decay(x: np.ndarray, height: float, rate: float) -> np.ndarray:
 def races(count: int) -> Iterator[tuple[str, Call, str, Call]]:
     line, circle, ellipse = noisy_shapes(count)
     (x, y), narrow = line.T, ellipse.astype(np.float32)
-    design, space = np.column_stack([np.ones(count), circle, x]), np.column_stack([circle, y / 1000])
+    design, space = np.column_stack([np.ones(count), circle, x]), np.column_stack([line, circle[:, 0]])
     signal = decay(x, 50, 0.01) + y - 0.3 * x
     yield "fit_line", lambda: edgefit.fit_line(line), "numpy.polyfit", lambda: np.polyfit(x, y, 1)
     yield (
@@ -56,9 +56,9 @@ def races(count: int) -> Iterator[tuple[str, Call, str, Call]]:
     yield "solve", lambda: edgefit.solve(design, y), "numpy.linalg.lstsq", lambda: np.linalg.lstsq(design, y)
     yield (
         "fit_line3d",
-        lambda: edgefit.fit_line3d(space * [1, 0.1, 1]),
+        lambda: edgefit.fit_line3d(space),
         "skimage",
-        (lambda: LineModelND.from_estimate(space * [1, 0.1, 1])),
+        (lambda: LineModelND.from_estimate(space)),
     )
     arguments = (decay, x, signal, [40, 0.02])
     yield "fit_curve", lambda: edgefit.fit_curve(*arguments), "scipy curve_fit", lambda: curve_fit(*arguments)

@@ -63,7 +63,7 @@ def _thinned(places: np.ndarray) -> np.ndarray:
 def consensus_residuals(sampler: Sampler, weights: np.ndarray, seed: int) -> np.ndarray:
     """The size of every point's residual from the best trial."""
     size, residuals_of, coordinates = sampler
-    usable = np.flatnonzero(weights)
+    usable = np.flatnonzero(weights > 0)
     judges = usable[_some(len(usable), max(_JUDGES, 4 * size), seed)]
     thinned = judges[_thinned(np.column_stack([part[judges] for part in coordinates]).astype(float))]
     judges = thinned if len(thinned) > 2 * size else judges

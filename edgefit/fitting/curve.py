@@ -1,5 +1,6 @@
 """A user's nonlinear model."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,11 +12,12 @@ from numpy.typing import ArrayLike
 from edgefit.errors import FitError
 from edgefit.fitting import inputs
 from edgefit.fitting.consensus import Sampler
-from edgefit.fitting.descent import Rows
+from edgefit.fitting.descent import ALL_ROWS, Rows
 from edgefit.fitting.nonlinear import NONLINEAR_SOLVERS, inverse_root, minimise
 from edgefit.fitting.regression import regression_fields
 from edgefit.fitting.robust import FitOptions, Options, fit_robustly
 from edgefit.fitting.solutions import CurveFit
+from edgefit.fitting.sums import sum_of_squares
 
 Values = Callable[[np.ndarray], np.ndarray]
 
@@ -28,23 +30,31 @@ _NUDGE_TRIES = 4
 _SAMPLE_EVALUATIONS = 20  # a trial of a robust fit that needs more than these, a parameter, is no good
 
 
-def _jacobian(values_at: Values, parameters: np.ndarray, start: np.ndarray) -> np.ndarray:
-    """Central differences with a step that suits each parameter's effect, whatever its size."""
-    wanted = _BEST_CHANGE * (np.linalg.norm(values_at(parameters)) or 1)
-    sizes = np.maximum(abs(parameters), np.where(start == 0, 1, abs(start)))
-    columns = []
-    for unit, value, longest in zip(np.eye(len(start)), parameters, _LONGEST_NUDGE * sizes, strict=True):
-        nudge = _FIRST_NUDGE * abs(value) or longest
+class _Differences:
+    """Central differences, each with a step that suits its parameter's effect rather than its size."""
+
+    def __init__(self, values_at: Values, start: np.ndarray) -> None:
+        self._values_at = values_at
+        self._sizes = np.where(start == 0, 1, abs(start))
+        self._nudges = (_FIRST_NUDGE * self._sizes).tolist()  # kept from call to call
+
+    def jacobian(self, parameters: np.ndarray, values: np.ndarray) -> np.ndarray:
+        wanted = _BEST_CHANGE * math.sqrt(sum_of_squares(values) or 1)
+        return np.array([self._column(parameters, index, wanted) for index in range(len(parameters))]).T
+
+    def _column(self, parameters: np.ndarray, index: int, wanted_change: float) -> np.ndarray:
+        longest = _LONGEST_NUDGE * max(abs(parameters[index]), self._sizes[index])
         for _ in range(_NUDGE_TRIES):
-            above, below = parameters + nudge * unit, parameters - nudge * unit
-            change = values_at(above) - values_at(below)
-            excess = np.nan_to_num(np.linalg.norm(change) / wanted, nan=_CHANGE_LATITUDE**2)
-            better = min(nudge / max(excess, 1e-8), longest)
-            if 1 / _CHANGE_LATITUDE < better / nudge < _CHANGE_LATITUDE:
+            nudge, above, below = self._nudges[index], parameters.copy(), parameters.copy()
+            above[index] += nudge
+            below[index] -= nudge
+            change = self._values_at(above) - self._values_at(below)
+            excess = math.sqrt(sum_of_squares(change)) / wanted_change
+            better = min(nudge / max(excess, 1e-8), longest) if math.isfinite(excess) else nudge / 1000
+            if nudge / _CHANGE_LATITUDE < better < nudge * _CHANGE_LATITUDE:
                 break
-            nudge = better
-        columns.append(change / ((above - below) @ unit))
-    return np.column_stack(columns)
+            self._nudges[index] = better
+        return change / (above[index] - below[index])
 
 
 def _sample_residuals(
@@ -95,17 +105,19 @@ def fit_curve(
         model = f"a curve with {len(first)} parameters"
         inputs.check_count(inputs.usable_count(len(target), weights), len(first), model, weights)
         roots = np.ones(len(target)) if weights is None else np.sqrt(weights)
+        differences = _Differences(values_at, first)
 
         def residuals_at(parameters: np.ndarray) -> np.ndarray:
             return roots * (values_at(parameters) - target)
 
         def evaluate(parameters: np.ndarray, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-            jacobian = roots[:, None] * _jacobian(values_at, parameters, first)
-            return residuals_at(parameters)[rows], jacobian[rows]
+            values = values_at(parameters)
+            jacobian = roots[:, None] * differences.jacobian(parameters, values)
+            return (roots * (values - target))[rows], jacobian[rows]
 
-        magnitude = np.linalg.norm(roots * target) + np.linalg.norm(residuals_at(first))
-        parameters, summary = minimise(evaluate, first, float(magnitude), solver, chosen.seed, residuals_at)
-        root = inverse_root(evaluate(parameters, slice(None))[1])
+        magnitude = math.sqrt(sum_of_squares(target, weights) + sum_of_squares(residuals_at(first)))
+        parameters, summary = minimise(evaluate, first, magnitude, solver, chosen.seed, residuals_at)
+        root = inverse_root(evaluate(parameters, ALL_ROWS)[1])
         fields, _ = regression_fields(target, values_at(parameters), weights, root @ root.T, len(first), True)
         return CurveFit.unchecked(fields | {"x": parameters, "summary": summary, "model": f})
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from edgefit.errors import FitError
 from edgefit.fitting.inputs import ROUNDING
+from edgefit.fitting.sums import sum_of_squares
 
 Rows = slice | np.ndarray
 ALL_ROWS = slice(None)
@@ -39,7 +40,7 @@ class Problem:
 
     def at(self, position: np.ndarray) -> State:
         residuals, jacobian = self.evaluate(position, ALL_ROWS)
-        return State(position, residuals, jacobian, float(residuals @ residuals), residuals @ jacobian)
+        return State(position, residuals, jacobian, sum_of_squares(residuals), residuals @ jacobian)
 
     def rounding(self, state: State) -> float:
         """The cost of rounding errors alone."""

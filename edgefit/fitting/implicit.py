@@ -24,7 +24,7 @@ def curve_sampler(kind: int, points: np.ndarray) -> Sampler:
         origin = points[samples[0, 0]].astype(float)
         terms = monomials((points[samples] - origin).reshape(-1, 2)) @ span.T
         curves = null_vectors(terms.reshape(*samples.shape, -1)) @ span
-        terms = monomials(points[rows] - origin).T
+        terms = monomials(np.subtract(points[rows], origin, order="F")).T
         slope_x, slope_y = (curves[:, [0, 1, 3]] * (2, 1, 1), curves[:, [1, 2, 4]] * (1, 2, 1)) @ terms[3:]
         return curves @ terms / np.sqrt(slope_x**2 + slope_y**2)
 

@@ -99,7 +99,7 @@ def as_weights(weights: ArrayLike | None, length: int) -> np.ndarray | None:
 
 
 def usable_count(length: int, weights: np.ndarray | None) -> int:
-    return length if weights is None else int(np.count_nonzero(weights))
+    return length if weights is None else int(np.count_nonzero(weights > 0))
 
 
 def check_count(count: int, needed: int, model: str, weights: np.ndarray | None) -> None:

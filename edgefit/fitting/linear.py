@@ -10,6 +10,7 @@ import numpy as np
 from edgefit.errors import FitError
 from edgefit.fitting.descent import CONVERGED, METHODS, Problem, Rows, check_iterations, descend
 from edgefit.fitting.inputs import ROUNDING
+from edgefit.fitting.sums import mean
 from edgefit.geometry.estimate import SolverSummary
 
 LINEAR_SOLVERS = ("normal", "qr", "svd", *METHODS)
@@ -110,7 +111,7 @@ def _by_normal_equations(
     """Solve AᵀWA·x = AᵀWb, directly or by descent, on centred and scaled columns. None if it is singular."""
     to_x, offset = np.eye(design.shape[1]), np.zeros(design.shape[1])
     if (constant := constant_column(design)) is not None:
-        means, level = np.average(design, 0, weights), np.average(target, weights=weights)
+        means, level = mean(design, weights), mean(target, weights)
         means[constant], offset[constant] = 0, level / design[0, constant]
         to_x[constant] -= means / design[0, constant]
         design, target = design - means, target - level

@@ -7,6 +7,7 @@ import numpy as np
 
 from edgefit.errors import FitError
 from edgefit.fitting.descent import ALL_ROWS, CONVERGED, METHODS, Problem, Rows, check_iterations, descend
+from edgefit.fitting.sums import sum_of_squares
 from edgefit.geometry.estimate import SolverSummary
 
 NONLINEAR_SOLVERS = ("lm", *METHODS)
@@ -16,7 +17,7 @@ Evaluate = Callable[[np.ndarray, Rows], tuple[np.ndarray, np.ndarray]]
 _RESCALE_EVERY = 25  # iterations; by then the Jacobian may have changed
 _LEAST_SINGULAR_VALUE = 1e-9  # of the largest, with columns of unit norm: the error of numerical derivatives
 _MOST_EVALUATIONS = 5_000
-_LM_TOLERANCE = 1e-15
+_LM_TOLERANCES = {"ftol": 1e-13, "xtol": 1e-15, "gtol": 1e-10}
 _LM_STOP_REASONS = {1: "the gradient vanished", 2: "the cost stopped falling", 3: "the step vanished"}
 
 
@@ -46,14 +47,13 @@ def _by_levenberg_marquardt(
 
     def jacobian_at(parameters: np.ndarray) -> np.ndarray:  # called once at each accepted step
         residuals, jacobian = evaluate(parameters, ALL_ROWS)
-        if (cost := float(residuals @ residuals)) not in costs[-1:]:
+        if (cost := sum_of_squares(residuals)) not in costs[-1:]:
             costs.append(cost)
         return jacobian
 
     def bounded_residuals(parameters: np.ndarray) -> np.ndarray:  # a step outside the model's domain is bad
-        return np.clip(np.nan_to_num(residuals_at(parameters), nan=np.inf), -1e150, 1e150)
+        return np.fmax(np.fmin(residuals_at(parameters), 1e150), -1e150)
 
-    tolerances = dict.fromkeys(("ftol", "xtol", "gtol"), _LM_TOLERANCE)
     result = least_squares(
         bounded_residuals,
         start,
@@ -61,7 +61,7 @@ def _by_levenberg_marquardt(
         method="lm",
         x_scale="jac",
         max_nfev=_MOST_EVALUATIONS,
-        **tolerances,
+        **_LM_TOLERANCES,
     )
     if not result.success:
         raise FitError(f"lm did not converge in {len(costs):,} iterations; try a better start")

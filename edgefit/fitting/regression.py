@@ -14,6 +14,7 @@ from edgefit.fitting.consensus import regression_sampler
 from edgefit.fitting.linear import LINEAR_SOLVERS, constant_column, independent_columns, least_squares
 from edgefit.fitting.robust import FitOptions, Options, fit_robustly
 from edgefit.fitting.solutions import CurveFit, Solution, TransferFunction
+from edgefit.fitting.sums import mean, sum_of_squares
 from edgefit.geometry.estimate import Estimate
 
 Basis = Sequence[Callable[[np.ndarray], ArrayLike]] | Callable[[np.ndarray], ArrayLike]
@@ -24,10 +25,6 @@ _STATISTICS = ("rms", "residuals", "inliers", "dof", "r_squared", "summary")
 def statistics_of(estimate: Estimate) -> dict[str, Any]:
     """The fields that a shape takes over from the regression behind it."""
     return {name: getattr(estimate, name) for name in _STATISTICS}
-
-
-def _sum_of_squares(values: np.ndarray, weights: np.ndarray | None) -> float:
-    return float(values @ (values if weights is None else weights * values))
 
 
 def regression_fields(
@@ -42,16 +39,13 @@ def regression_fields(
 
     R² compares the cost with that of the mean if `centred`, and else with that of zero.
     """
-    mean = target.sum() / len(target) if weights is None else weights @ target / weights.sum()
-    total = _sum_of_squares(target - mean if centred else target, weights)
+    total = sum_of_squares(target - mean(target, weights) if centred else target, weights)
     residuals, count = target - fitted, inputs.usable_count(len(target), weights)
-    inliers, cost = (
-        np.ones(len(target), bool) if weights is None else weights > 0,
-        _sum_of_squares(residuals, weights),
-    )
+    inliers = np.ones(len(target), bool) if weights is None else weights > 0
+    cost = sum_of_squares(residuals, weights)
     fields = {
         "covariance": inverse * (cost / (count - rank) if count > rank else math.nan),
-        "rms": math.sqrt((cost if weights is None else _sum_of_squares(residuals, inliers)) / count),
+        "rms": math.sqrt((cost if weights is None else sum_of_squares(residuals, inliers)) / count),
         "residuals": residuals,
         "inliers": inliers,
         "dof": count - rank,

@@ -1,5 +1,6 @@
 """Robust fits of any model: a start by consensus, then iteratively reweighted least squares."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple, TypedDict, TypeVar
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from edgefit.errors import FitError
 from edgefit.fitting.consensus import Sampler, consensus_residuals
 from edgefit.fitting.inputs import check_choice, check_whole, usable_count
+from edgefit.fitting.sums import sum_of_squares
 from edgefit.geometry.estimate import Estimate
 from edgefit.kernels.reweighting import reweigh, robust_variance
 from edgefit.text import counted
@@ -62,18 +64,17 @@ class _Reweighting(NamedTuple):
         reweigh(LOSSES.index(self.loss), residuals, self.weights, self.variance, new_weights, inliers)
         return new_weights, inliers
 
-    def widening(self, residuals: np.ndarray) -> float:
+    def widening(self, residuals: np.ndarray, new_weights: np.ndarray) -> float:
         """The factor on the covariance of a fit that took as given the weights that follow its residuals.
 
         With the pull ψ = share · r, the true covariance is mean(ψ²) / mean(ψ')² · (JᵀJ)⁻¹ (Huber).
         """
         stretch = 1 + 1e-6  # of r, to find ψ'
-        new_weights, stretched = self.apply(residuals)[0], self.apply(stretch * residuals)[0]
-        used = new_weights > 0
-        weights = self.weights[used]
-        shares, squares = new_weights[used] / weights, weights * residuals[used] ** 2
-        slope = np.sum(stretch * stretched[used] / weights - shares) / (stretch - 1)
-        return float(shares**2 @ squares / (shares @ squares or 1) * shares.sum() * len(shares) / slope**2)
+        weights = np.where(self.weights > 0, self.weights, 1)
+        shares, stretched = new_weights / weights, self.apply(stretch * residuals)[0] / weights
+        slope = (stretch * stretched.sum() - shares.sum()) / (stretch - 1)
+        pull, cost = sum_of_squares(shares * residuals, weights), sum_of_squares(residuals, new_weights)
+        return float(pull / (cost or 1) * shares.sum() * usable_count(len(shares), shares) / slope**2)
 
 
 def fit_robustly(
@@ -102,14 +103,15 @@ def fit_robustly(
         except FitError as error:
             left_out = count - usable_count(len(weights), fitted_weights)
             raise FitError(f"{error} (with {counted(left_out, 'outlier')} left out)") from error
-        moved, residuals = fitted_weights @ (abs(result.residuals) - abs(residuals)) ** 2, result.residuals
+        moved = sum_of_squares(abs(result.residuals) - abs(residuals), fitted_weights)
+        residuals = result.residuals
         if round_ < _SCALE_ROUNDS:
             reweighting = _Reweighting(loss, weights, robust_variance(residuals, weights, size, floor))
         new_weights, inliers = reweighting.apply(residuals)
         settled = round_ > 0 and moved < _SETTLED**2 * reweighting.variance
         if settled or np.array_equal(new_weights, fitted_weights):
-            rms = float(np.sqrt(np.mean(residuals[inliers] ** 2)))
-            covariance = result.covariance * reweighting.widening(residuals)
+            rms = math.sqrt(sum_of_squares(residuals, inliers) / np.count_nonzero(inliers))
+            covariance = result.covariance * reweighting.widening(residuals, new_weights)
             return replace(result, inliers=inliers, rms=rms, covariance=covariance)
         fitted_weights = new_weights
     raise FitError(f"the robust fit did not settle in {_MOST_ROUNDS} rounds")

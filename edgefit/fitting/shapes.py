@@ -42,6 +42,7 @@ _FAILURES = {
 }
 _AT_CUSP = "a point where the two lines cross gives the cost a cusp"
 _DOUBTFUL_ELLIPSE = 0.02  # std / major axis, above which a second start may find a better minimum
+_SAME_MINIMUM = 1e-6  # relative difference in cost
 _THINNEST_ELLIPSE = 2.5  # minor axis / rms. Noise about a line is fitted by a sliver with about 1.5.
 _HYPERBOLA_ADVANTAGE = 2.0  # in cost, up to which an ellipse is as good an account of the points
 _LINE_PAIR_EXCESS = 1.5  # in rms: the nearest pair is not quite the best one
@@ -98,9 +99,8 @@ def _solve_ellipse(task: _Task) -> tuple[int, Any]:
         return ending, first
     with suppress(FitError):
         second_ending, second = _solve(task, CIRCLE)
-        allowed = first.summary.cost_history[-1] * (
-            1 - 1e-6 if ending == status.FINE else _HYPERBOLA_ADVANTAGE
-        )
+        share = 1 - _SAME_MINIMUM if ending == status.FINE else _HYPERBOLA_ADVANTAGE
+        allowed = share * first.summary.cost_history[-1]
         if second_ending == status.FINE and second.summary.cost_history[-1] < allowed:
             return second_ending, second
     return ending, first

@@ -17,6 +17,7 @@ from edgefit.fitting.nonlinear import NONLINEAR_SOLVERS, inverse_root, minimise
 from edgefit.fitting.regression import regress, statistics_of
 from edgefit.fitting.robust import FitOptions, Fitted, Options, fit_robustly
 from edgefit.fitting.shapes import fit_circle
+from edgefit.fitting.sums import mean, sum_of_squares
 from edgefit.geometry.estimate import SolverSummary
 from edgefit.geometry.spatial import Circle3D, Line3D, Plane
 
@@ -35,13 +36,14 @@ class _Cloud(NamedTuple):
     def fields(self, distances: np.ndarray, freedoms: int, unknowns: int) -> tuple[dict[str, Any], float]:
         """What every result has, and the variance at unit weight. A point is off in `freedoms` directions."""
         inliers = np.ones(len(distances), bool) if self.weights is None else self.weights > 0
-        cost = float(distances @ (distances if self.weights is None else self.weights * distances))
-        dof = freedoms * int(inliers.sum()) - unknowns
+        cost = sum_of_squares(distances, self.weights)
+        count = int(np.count_nonzero(inliers))
+        dof = freedoms * count - unknowns
         fields = {
             "points": self.points,
             "residuals": distances,
             "inliers": inliers,
-            "rms": math.sqrt(np.mean(distances[inliers] ** 2)),
+            "rms": math.sqrt(sum_of_squares(distances, inliers) / count),
             "dof": dof,
             "summary": SolverSummary("svd", DIRECT, np.array([cost])),
         }
@@ -57,7 +59,7 @@ def _cloud(
 ) -> _Cloud:
     """Checks that the points span `needed` - 1 dimensions."""
     inputs.check_count(inputs.usable_count(len(points), weights), needed, model, weights)
-    centroid, total = np.average(points, 0, weights), len(points) if weights is None else weights.sum()
+    centroid, total = mean(points, weights), len(points) if weights is None else weights.sum()
     centred = points - centroid
     _, spreads, axes = np.linalg.svd(triangle(centred[:, :2], centred[:, 2], weights))
     axes *= np.sign(axes[range(3), abs(axes).argmax(axis=1), None])  # the largest component is positive
@@ -69,7 +71,9 @@ def _cloud(
 
 
 def _point_and_vector_covariance(of_point: np.ndarray, of_vector: np.ndarray) -> np.ndarray:
-    return np.block([[of_point, np.zeros((3, 3))], [np.zeros((3, 3)), of_vector]])
+    covariance = np.zeros((6, 6))
+    covariance[:3, :3], covariance[3:, 3:] = of_point, of_vector
+    return covariance
 
 
 def _plane(cloud: _Cloud) -> Plane:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,12 +28,13 @@ class Line(Shape):
     end: np.ndarray
     covariance: np.ndarray = field(default_factory=lambda: np.zeros((2, 2)))
 
+    @cached_property
     def _run_and_rise(self) -> list[float]:
         return (self.end - self.start).tolist()
 
     @property
     def length(self) -> float:
-        return math.hypot(*self._run_and_rise())
+        return math.hypot(*self._run_and_rise)
 
     @property
     def midpoint(self) -> np.ndarray:
@@ -51,13 +53,13 @@ class Line(Shape):
     @property
     def angle_deg(self) -> float:
         """From +x towards +y, in [0, 180)."""
-        run, rise = self._run_and_rise()
+        run, rise = self._run_and_rise
         return half_turn(math.degrees(math.atan2(rise, run)))
 
     @property
     def k(self) -> float | None:
         """The slope of y = kx + b; None where the line is vertical."""
-        run, rise = self._run_and_rise()
+        run, rise = self._run_and_rise
         return rise / run if abs(rise) < _VERTICAL_SLOPE * abs(run) else None
 
     @property

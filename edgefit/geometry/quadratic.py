@@ -14,7 +14,7 @@ def conic_matrix(coefficients: np.ndarray) -> np.ndarray:
 def monomials(points: np.ndarray) -> np.ndarray:
     """(N, 6): what A to F multiply at each point."""
     x, y = points.T
-    return np.column_stack([x * x, x * y, y * y, x, y, np.ones(len(x))])
+    return np.array([x * x, x * y, y * y, x, y, np.ones(len(x))]).T
 
 
 def recentring(origin: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ def distance_to_conic(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
     sign, value = np.sign(value), abs(value)
     curvatures = np.outer(curvatures, sign)
     squares = (half_gradient @ principal_axes).T ** 2
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):  # t has no upper bound where Q bends one way only
         low, high = np.zeros(len(points)), (1 - 1e-15) / abs(np.minimum(curvatures.min(axis=0), 0))
         t = low
         for _ in range(_MOST_NEWTON_STEPS):

@@ -16,7 +16,7 @@ from edgefit.io.files import PathLike
 from edgefit.io.numbers import evident_decimal, parse_number
 from edgefit.io.table_layout import Layout, Row, find_layout, split_rows
 
-MOST_BYTES = 1_000_000_000
+MOST_BYTES = 500_000_000  # about 25 million points
 
 _SUMMARY_LABEL = re.compile(r"((grand |sub)?totals?|sum|mean|average|median)\W*", re.IGNORECASE)
 _UNIT = re.compile(r"\s*[(\[/].*|[ _](mm|cm|m|um|px|in)$")
@@ -36,7 +36,7 @@ def _read_lines(path: PathLike) -> list[str]:
     except OSError as error:
         raise FileError(error.strerror or str(error)) from error
     if too_large or len(data) > MOST_BYTES:
-        raise FileError(f"it is larger than the limit of {MOST_BYTES / 1e9:g} GB")
+        raise FileError(f"it is larger than the limit of {MOST_BYTES / 1e6:g} MB")
     if b"\0" in data:
         raise FileError("it is not UTF-8 text; save it as CSV (UTF-8)")
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").readlines()
@@ -138,10 +138,12 @@ def _decimal_mark(rows: list[Row], columns: list[int], separator: str) -> str:
 
 
 def _read_plain(lines: list[str], layout: Layout, columns: list[int], width: int) -> np.ndarray | None:
-    """The quick way, for rows that hold nothing but numbers with decimal points."""
+    """The quick way, for rows that hold nothing but numbers with the usual decimal mark."""
     body, separator = lines[layout.first_row - 1 :], layout.separator
     if separator == ";":
-        return None
+        if any("." in line for line in body):
+            return None
+        body = [line.replace(",", ".") for line in body]
     try:
         values = np.loadtxt(body, delimiter=separator.strip(" ") or None, comments=None, ndmin=2)
     except ValueError:
@@ -155,7 +157,7 @@ def _read(path: PathLike, wanted: dict[str, str | None], decimal: str | None) ->
     layout = find_layout(lines)
     columns, header = _choose_columns(layout, wanted)
     names = [Row(0, header).cell(column) or f"column {column + 1}" for column in columns]
-    if decimal != "," and (values := _read_plain(lines, layout, columns, len(header))) is not None:
+    if decimal is None and (values := _read_plain(lines, layout, columns, len(header))) is not None:
         return Table(values, names, layout.first_row + np.arange(len(values)))
     rows = _data_rows(lines, layout, header)
     decimal = decimal or _decimal_mark(rows, columns, layout.separator)

@@ -65,7 +65,7 @@ def _without_dirt(
         remaining = sums[COST] - solve_step(kind, curve, sums, 0.0, system)
         if remaining < least:
             least, best = remaining, stepped(kind, curve, system)
-    if best.f != curve.f:
+    if best != curve:
         linearise(kind, best, x, y, weight, residuals, sums)
     return best
 
@@ -113,6 +113,6 @@ def fit_shape(
         variance = robust_variance(residuals, weight, unknowns, _LEAST_NOISE**2 * total_weight / count)
         fitted_weight = scratch[: len(x)]
         lowered = reweigh(TAPER, residuals, weight, variance, fitted_weight, inliers)
-        if round_ == 0 and lowered == 0 and curve.f == fitted.f:
+        if round_ == 0 and lowered == 0 and curve == fitted:
             break
     return fill_row(kind, curve, system, cost, x, y, residuals, inliers, row)

@@ -9,6 +9,7 @@ import numpy as np
 from edgefit.text import counted
 
 _LEAST_DIGITS, _MOST_DIGITS = 6, 12
+_ROUNDING = 1e-13  # a smaller share of its value is no std, only rounding
 _VECTORS = ("center", "vertex", "point", "normal", "direction")
 _LINE_PARAMETERS = ("k", "b", "angle_deg")
 
@@ -17,7 +18,8 @@ def number(value: float, std: float = math.nan) -> str:
     """Six digits, or as many more as reach the second digit of its standard deviation."""
     if not math.isfinite(value):
         return "-"
-    resolved = math.log10(abs(value) / std) + 2 if value and 0 < std < math.inf else 0
+    uncertain = _ROUNDING * abs(value) < std < abs(value)
+    resolved = math.log10(abs(value) / std) + 2 if uncertain else 0
     return f"{value:z.{min(max(math.ceil(resolved), _LEAST_DIGITS), _MOST_DIGITS)}g}"
 
 
