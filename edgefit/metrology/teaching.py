@@ -29,6 +29,7 @@ MOST_FEATURES = 20
 _SEARCH_SHARE, _LEAST_SEARCH_PX = 0.02, 6  # of the part's size: wider than a bad part strays
 _CORNER_PX, _CORNER_BLURS = 3.0, 2.0  # guesses stop this far short of corners, which blur rounds
 _SHORTEST_PX = 12  # what is left of a shorter shape is no feature
+_OVALITY = 0.02  # of the radius: a rounder ellipse is meant to be a circle
 _SQUARE_DEG = 2.0  # lines this near to parallel are meant to be
 _CROSSWISE_DEG = 45.0  # a second datum must fix the other direction
 _CONCENTRIC_SHARE = 0.05  # of the radius
@@ -105,6 +106,13 @@ def _is_whole(shape: Shape) -> bool:
 
 
 def _trimmed(shape: Any) -> Shape | None:
+    """The stretch of a detected shape that makes a good guess, if enough of it is left."""
+    if (
+        isinstance(shape, Ellipse)
+        and _is_whole(shape)
+        and np.ptp(shape.semi_axes) < _OVALITY * shape.semi_axes[0]
+    ):
+        shape = Circle(center=shape.center, radius=float(shape.semi_axes.mean()), polarity=shape.polarity)
     if _is_whole(shape):
         return replace(shape, start_deg=0.0, sweep_deg=360.0) if shape.length >= _SHORTEST_PX else None
     share = (_CORNER_PX + _CORNER_BLURS * shape.blur) / shape.length

@@ -1,15 +1,14 @@
 """The overlay of an inspection: features and dimensions, in pass and fail colours."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from edgefit.geometry.api import Shape
-from edgefit.io.files import PathLike, write_image
 from edgefit.io.images import ImageLike, read_image
 from edgefit.metrology.inspection import Inspection, Verdict
 from edgefit.metrology.measures import FORM_MEASURES
-from edgefit.metrology.recipe import Recipe
 from edgefit.metrology.values import Point
 from edgefit.render.canvas import Canvas
 from edgefit.render.style import FAILED, PASSED, WHITE
@@ -50,21 +49,21 @@ def draw_inspection(
         if verdict.passed and verdict.check.measure not in FORM_MEASURES
     ]
     shown = [*failures.items(), *passes[:_MOST_PASSING_LABELS]]
-    labels = [_mark(canvas, inspection, name, verdict) for name, verdict in shown if verdict.dimension]
+    placed = [
+        (name, verdict, inspection.units.to_image(verdict.dimension.where))
+        for name, verdict in shown
+        if verdict.dimension
+    ]
+    for _, verdict, where in placed:
+        canvas.curves([where], _colour(verdict), weight=0.5)
+        canvas.dots(where, _colour(verdict), weight=2)
     for row, (text, colour) in enumerate(_headlines(inspection)):
         canvas.label(text, (canvas.width / 2, (1.5 + 2 * row) * canvas.digit_height), colour)
-    for label in labels:
-        canvas.label(*label)
+    for name, verdict, where in placed:
+        _label(canvas, name, verdict, where)
+    burrs = [where[0] for _, verdict, where in placed if verdict.check.measure in FORM_MEASURES]
+    canvas.curves([burr + _MARK_RADIUS * canvas.zoom * _CIRCLE for burr in burrs], FAILED)
     return canvas.pixels
-
-
-def inspect_and_draw(recipe: Recipe, image: ImageLike, overlay: PathLike | None) -> Inspection:
-    """Gauge one image, and write its overlay if a path is given."""
-    photo = read_image(image)
-    inspection = recipe.run(photo)
-    if overlay is not None:
-        write_image(overlay, draw_inspection(photo, inspection), inputs=[photo.path, *recipe.files])
-    return inspection
 
 
 def _outline(feature: Any) -> np.ndarray:
@@ -73,20 +72,17 @@ def _outline(feature: Any) -> np.ndarray:
     return feature.center[None] if isinstance(feature, Point) else np.linspace(feature.start, feature.end, 33)
 
 
-def _mark(canvas: Canvas, inspection: Inspection, name: str, verdict: Verdict) -> tuple[str, np.ndarray, str]:
-    """Draw where a dimension was taken, and give its label."""
-    assert verdict.dimension
-    where, colour = inspection.units.to_image(verdict.dimension.where), PASSED if verdict.passed else FAILED
-    if verdict.check.measure in FORM_MEASURES:
-        canvas.curves([where[0] + _MARK_RADIUS * canvas.zoom * _CIRCLE], colour)
-    else:
-        canvas.curves([where], colour, weight=0.5)
-        canvas.dots(where, colour, weight=2)
-    spot = where.mean(axis=0)
-    if verdict.check.measure in FORM_MEASURES or "diameter" in verdict.check.measure:
-        spot = where[-1] - (0, 2.2 * _MARK_RADIUS * canvas.zoom)  # clear of the burr, or of the centre
-    text = f"{_SYMBOLS.get(verdict.check.measure, '')}{verdict}" if verdict.passed else f"{name} {verdict}"
-    return text.replace("°", " deg"), spot, colour  # the fonts of OpenCV 4 hold ASCII only
+def _colour(verdict: Verdict) -> str:
+    return PASSED if verdict.passed else FAILED
+
+
+def _label(canvas: Canvas, name: str, verdict: Verdict, where: np.ndarray) -> None:
+    spot, measure = where.mean(axis=0), verdict.check.measure
+    if measure in FORM_MEASURES or "diameter" in measure:  # above the burr or the hole, to leave it in view
+        reach = max(math.dist(where[0], where[-1]) / 2, _MARK_RADIUS * canvas.zoom)
+        spot[1] -= reach + 1.2 * canvas.digit_height
+    text = f"{_SYMBOLS.get(measure, '')}{verdict}" if verdict.passed else f"{name} {verdict}"
+    canvas.label(text.replace("°", " deg"), spot, _colour(verdict))  # the fonts of OpenCV 4 hold ASCII only
 
 
 def _headlines(inspection: Inspection) -> list[tuple[str, str]]:
