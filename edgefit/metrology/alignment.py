@@ -30,7 +30,7 @@ _PROBES, _SCREENING_PROBES = 160, 40
 _PROBES_PER_SHAPE = 8  # at least, so that a small hole has a vote
 _SAMPLES_PER_SHAPE = 16  # at least: 22° apart on a small circle
 _ANCHORS, _HUBS = 12, 2  # several, since any one shape may be damaged or missing
-_MOST_PROPOSALS, _MOST_CONTENDERS = 20_000, 256
+_MOST_PROPOSALS, _MOST_CONTENDERS, _FINALISTS = 20_000, 256, 8
 _CONTENDER_SHARE = 0.7  # of the best proposal's matches
 _SETTLING_STEPS = 4
 _TIE = _PROBES_PER_SHAPE * 0.5**2  # px²: poses that differ by less than one small shape moved by half a px
@@ -90,6 +90,8 @@ class Pattern:
         matches = (scene.settle(self._screening_probes, poses, steps=0) < self._tolerance).sum(axis=1)
         order = (-matches).argsort(kind="stable")
         poses = self._distinct(poses[order[matches[order] >= _CONTENDER_SHARE * matches[order[0]]]])
+        if len(poses) > _FINALISTS:
+            poses = self._finalists(scene, poses)
         misses = scene.settle(self._probes, poses, _SETTLING_STEPS)
         losses, found = np.square(misses).sum(axis=1).tolist(), poses.tolist()
         tied = min(losses) + _TIE
@@ -109,13 +111,17 @@ class Pattern:
 
     def _distinct(self, poses: np.ndarray) -> np.ndarray:
         """Drop the poses that would settle where an earlier one does."""
-        kept: list[list[complex]] = []
-        for pose in poses[: _ANCHORS * _MOST_CONTENDERS].tolist():
-            if all(self._differ(pose, earlier) for earlier in kept):
-                kept.append(pose)
-                if len(kept) == _MOST_CONTENDERS:
-                    break
+        kept, scales = [], np.array([self._radius, 1])
+        while len(poses) and len(kept) < _MOST_CONTENDERS:
+            kept.append(poses[0])
+            poses = poses[np.abs(poses - poses[0]) @ scales > self._tolerance]
         return np.array(kept)
+
+    def _finalists(self, scene: "_Scene", poses: np.ndarray) -> np.ndarray:
+        """A perforated sheet or a gear has hundreds of good poses: settle them on few probes first."""
+        scene.settle(self._screening_probes, poses, _SETTLING_STEPS)
+        losses = np.square(scene.settle(self._probes, poses, steps=0)).sum(axis=1)
+        return poses[np.lexsort((-poses[:, 0].real, losses.clip(min=losses.min() + _TIE)))[:_FINALISTS]]
 
 
 class _Scene:
