@@ -120,7 +120,7 @@ class Pattern:
     def _finalists(self, scene: "_Scene", poses: np.ndarray) -> np.ndarray:
         """A perforated sheet or a gear has hundreds of good poses: settle them on few probes first."""
         scene.settle(self._screening_probes, poses, _SETTLING_STEPS)
-        losses = np.square(scene.settle(self._probes, poses, steps=0)).sum(axis=1)
+        losses = np.square(scene.settle(self._probes[::3].copy(), poses, steps=0)).sum(axis=1)
         return poses[np.lexsort((-poses[:, 0].real, losses.clip(min=losses.min() + _TIE)))[:_FINALISTS]]
 
 

@@ -12,6 +12,7 @@ from edgefit.geometry.rows import shape_from_row
 from edgefit.geometry.scaling import scaled_rows
 from edgefit.geometry.shape import Shape
 from edgefit.kernels.guided.ends import finish_rows
+from edgefit.kernels.guided.points import TRUSTED
 from edgefit.vision.frames import rectified_points
 from edgefit.vision.guides import Guide
 from edgefit.vision.measuring import Measured, Outlines, measure_shapes, outlines_through
@@ -99,7 +100,24 @@ def _trimmed(guide: Guide, edge: RoughEdge) -> np.ndarray:
 
 def _measure(view: View, points: np.ndarray, outlines: Outlines, edges: list[RoughEdge]) -> Measured:
     planes, noise = view.light(sum(edge.noise for edge in edges) / len(edges))
-    return measure_shapes(planes, noise, rectified_points(view.frame, points), outlines, view.frame)
+    if not points[TRUSTED].all():
+        outlines = _with_bumps(outlines, points[TRUSTED])
+    return measure_shapes(planes, noise, rectified_points(view.frame, points[:TRUSTED]), outlines, view.frame)
+
+
+def _with_bumps(outlines: Outlines, trusted: np.ndarray) -> Outlines:
+    """Cut the outlines into spans wherever the trust in their points changes."""
+    table = outlines.table
+    firsts = np.union1d(table["first"], np.flatnonzero(np.diff(trusted)) + 1)
+    spans = np.ones(len(firsts), outlines.spans.dtype)
+    spans["first"], spans["count"], spans["trusted"] = (
+        firsts,
+        np.diff(firsts, append=len(trusted)),
+        trusted[firsts],
+    )
+    table["first_span"] = np.searchsorted(firsts, table["first"])
+    table["span_count"] = np.diff(table["first_span"], append=len(spans))
+    return outlines._replace(spans=spans)
 
 
 def _near(guide: Guide, edge: RoughEdge) -> float:

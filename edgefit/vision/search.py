@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from edgefit.errors import EdgeNotFound
-from edgefit.kernels.detection.chains import POINT_ROWS, X, Y
+from edgefit.kernels.detection.chains import X, Y
 from edgefit.kernels.guided import strip, tracks
+from edgefit.kernels.guided.points import TRUSTED, list_points
 from edgefit.vision.guides import POLARITIES, Guide
 from edgefit.vision.noise import ROUNDING_NOISE
 from edgefit.vision.view import View
@@ -33,7 +34,7 @@ _RANKS = {
 
 
 class RoughEdge(NamedTuple):
-    points: np.ndarray  # in the view's px, laid out as in `kernels.detection.chains`
+    points: np.ndarray  # in the view's px, laid out as in `kernels.guided.points`
     coverage: float
     spread: float  # px: the blur of the edge and of the filter together
     noise: float  # grey levels
@@ -132,11 +133,11 @@ class _Strip:
         spread = stride * abs(contrast) / (slope * math.sqrt(math.tau))  # as for a Gaussian hill
         if stride > 1 and spread < _SOFT_SPREAD * stride:
             return None
-        offsets, points = np.empty(rows), np.empty((POINT_ROWS, _POINTS_PER_ROW * rows), np.float32)
+        offsets, points = np.empty(rows), np.empty((TRUSTED + 1, _POINTS_PER_ROW * rows), np.float32)
         coverage = tracks.follow_track(self._crossings, self._tracks, index, offsets) / rows
-        signed_slope = math.copysign(slope / stride, contrast)
-        listed = tracks.list_points(
-            self._path, self._steps, offsets, self._origin, signed_slope, spread, points
+        profile = math.copysign(slope / stride, contrast), spread, self._noise / stride**2
+        listed = list_points(
+            self._path, self._steps, offsets, self._origin, *profile, np.empty(rows, bool), points
         )
         if listed < _FEWEST_POINTS:
             return None

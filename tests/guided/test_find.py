@@ -224,3 +224,13 @@ def test_a_circle_is_no_line():
 def test_a_senseless_guess_is_refused(arguments, cause):
     with pytest.raises(OptionError, match=cause):
         edgefit.find_circle(DISC, **{"center": CENTER, "radius": 40} | arguments)
+
+
+@pytest.mark.parametrize("specks", [(62, 80, 99), (58, 68), (55, 90, 104)])
+def test_several_specks_on_a_short_edge(specks):
+    part = rectangle((80, 100), (60, 60))
+    for x in specks:
+        part = part | disc((x, 70), 2.5)
+    line = edgefit.find_line(render(part, SIZE), (50, 71), (110, 69), min_coverage=0.4)
+    assert np.abs(line.distance([(50, 70), (110, 70)])).max() < 0.06
+    assert line.residuals[~line.inliers].max() > 2

@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from edgefit.kernels.compiler import Array, kernel
-from edgefit.kernels.detection.chains import NORMAL_X, NORMAL_Y, SLOPE, SPREAD, X, Y
 
 # Offsets are columns of the strip. A contrast is positive where the higher columns are brighter.
 CROSSING = np.dtype(
@@ -130,35 +129,4 @@ def follow_track(crossings: Array, tracks: Array, chosen: int, offsets: Array) -
     count = 0
     for offset in offsets:
         count += not math.isnan(offset)
-    return count
-
-
-@kernel
-def list_points(
-    path: Array, steps: Array, offsets: Array, origin: int, slope: float, spread: float, points: Array
-) -> int:
-    """Edge points as in `detection.chains`: one on each row or column of pixels that is crossed.
-
-    The path lies at the offset `origin`, and `slope` is positive where the steps lead to the brighter side.
-    """
-    count = 0
-    for row in range(1, len(offsets)):
-        before, after = (
-            path[row - 1] + (offsets[row - 1] - origin) * steps[row - 1],
-            path[row] + (offsets[row] - origin) * steps[row],
-        )
-        if math.isnan(before.real + after.real):
-            continue
-        normal = steps[row] * math.copysign(1 / math.sqrt(steps[row].real ** 2 + steps[row].imag ** 2), slope)
-        low, high = (
-            (before.imag, after.imag) if abs(normal.real) > abs(normal.imag) else (before.real, after.real)
-        )
-        way = 1 if high > low else -1
-        for line in range(math.floor(way * low) + 1, math.floor(way * high) + 1):
-            if count < points.shape[1]:
-                place = before + (after - before) * ((way * line - low) / (high - low))
-                points[X, count], points[Y, count] = place.real, place.imag
-                points[NORMAL_X, count], points[NORMAL_Y, count] = normal.real, normal.imag
-                points[SLOPE, count], points[SPREAD, count] = abs(slope), spread
-                count += 1
     return count
