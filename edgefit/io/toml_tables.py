@@ -145,4 +145,6 @@ def _syntax_hint(text: str, error: tomllib.TOMLDecodeError) -> str:
     line = text.rstrip().split("\n")[int(place[1]) - 1 if place else -1 :][:1]
     if line and re.search(r"=\s*-?\d+,\d", line[0]):
         return "; write numbers with a decimal point, not a comma"
+    if line and "\N{NO-BREAK SPACE}" in line[0]:
+        return "; the line holds a no-break space"
     return "; write paths with / in place of \\" if line and "\\" in line[0] else ""

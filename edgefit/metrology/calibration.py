@@ -95,7 +95,7 @@ class Calibration:
         for name, array in arrays.items():
             if array.shape != _ARRAY_SHAPES[name] or not np.isfinite(array).all():
                 raise ValueError(f"{name} must be finite numbers of shape {_ARRAY_SHAPES[name]}")
-        if not 0 < record["mm_per_px"] < np.inf or not np.linalg.det(
+        if not 0 < float(record["mm_per_px"]) < np.inf or not np.linalg.det(
             arrays["plane"] @ arrays["camera_matrix"]
         ):
             raise ValueError("its scale must be above zero, and its matrices invertible")

@@ -1,7 +1,9 @@
 """What a recipe made of one image."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
+
+import numpy as np
 
 from edgefit.geometry.api import Shape
 from edgefit.geometry.estimate import plain
@@ -62,13 +64,15 @@ class Inspection:
     """Verdicts and features by name. Features are in the recipe's unit, where they lie in this image."""
 
     checks: dict[str, Verdict]
-    features: dict[str, Any]  # shapes, calipers and points
-    missing: dict[str, str]  # why each other feature was not found
-    pose: Pose | None  # None without a reference, or where the part was not found
+    _: KW_ONLY
     units: Units
     width: int
     height: int
     path: str | None = None
+    features: dict[str, Any] = field(default_factory=dict)  # shapes, calipers and points
+    missing: dict[str, str] = field(default_factory=dict)  # why each other feature was not found
+    sought: dict[str, np.ndarray] = field(default_factory=dict)  # and where it was looked for, (N, 2)
+    pose: Pose | None = None  # None without a reference, or where the part was not found
     reason: str | None = None  # why the part was not found
 
     @property

@@ -1,4 +1,4 @@
-"""Which shapes of a reference image are the part, and the cheapest look at an image that still finds it."""
+"""The pose of a part in an image, from the cheapest look at it that leaves no doubt."""
 
 import math
 from collections.abc import Iterable
@@ -10,11 +10,12 @@ import numpy as np
 
 import edgefit
 from edgefit.errors import EdgeNotFound
-from edgefit.geometry.api import Detections, Shape
+from edgefit.geometry.api import Detections
 from edgefit.geometry.columns import LINE
 from edgefit.geometry.scaling import scaled_rows
 from edgefit.io.images import Photo
 from edgefit.metrology.alignment import Pattern, Pose
+from edgefit.metrology.part import shapes_of_part
 from edgefit.vision.units import Units
 
 if TYPE_CHECKING:
@@ -25,9 +26,6 @@ MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the ou
 _REDUCTIONS = (8, 4, 2)
 _SMALLEST_REDUCED_PX = 24  # a line or a circumference that is detected at any angle and phase
 _REDUCED_ERROR_PX = 0.25  # how far shapes of a reduced image may stray, in its own px
-_SKETCH_PX = 400  # shapes that come within about 2% of the image of each other touch in a sketch of this size
-_SKETCH_PEN_PX = 7
-_SPECK_SHARE = 0.05  # of the hole that it lies in
 _MOST_SHAPES = 1000  # the longest; more only add time
 Region = tuple[float, ...]
 
@@ -36,51 +34,6 @@ def detect_in_frame(
     photo: Photo, units: Units, gamma: str | float | None, region: Region | None = None
 ) -> Detections:
     return edgefit.detect(photo, shapes=GAUGED_SHAPES, gamma=gamma, region=region, rectify=units.calibration)
-
-
-def shapes_of_part(found: Detections, units: Units, paths: Iterable[np.ndarray] | None = None) -> np.ndarray:
-    """Mark the shapes that move with the part, as against dust, fixtures and other parts.
-
-    They are those within the outlines that touch or enclose the paths, or else within the largest outline.
-    """
-    scale = _SKETCH_PX / max(found.width, found.height)
-    size = round(found.height * scale) + 1, round(found.width * scale) + 1
-
-    def in_sketch(places: np.ndarray) -> np.ndarray:
-        pixels = np.nan_to_num(units.out_of_frame(places).view(float).reshape(-1, 2)) * scale
-        return pixels.round().clip(0, (size[1] - 1, size[0] - 1)).astype(np.int32)
-
-    outlines = [in_sketch(_places(shape)) for shape in found]
-    guesses = [in_sketch(path) for path in paths or ()]
-    sketch = cv2.polylines(np.zeros(size, np.uint8), outlines + guesses, False, 1, _SKETCH_PEN_PX)
-    for contour in cv2.findContours(sketch, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
-        left, top, width, height = cv2.boundingRect(contour)
-        # What spans the whole image is a belt, a rail or the rim of the lens, and encloses no part.
-        if (left, width) != (0, size[1]) and (top, height) != (0, size[0]):
-            cv2.fillConvexPoly(sketch, cv2.convexHull(contour), 1)
-    labels = cv2.connectedComponents(sketch)[1]
-    owners = np.array([labels[y, x] for x, y in (outline[0] for outline in outlines)], int)
-    chosen = [labels[y, x] for x, y in (guess[0] for guess in guesses)]
-    if not chosen and len(owners):
-        chosen = [owners[np.bincount(labels.ravel())[owners].argmax()]]
-    in_part = np.isin(owners, chosen)
-    in_part[in_part] = ~_specks_in_holes(found[in_part])
-    return in_part
-
-
-def _specks_in_holes(part: Detections) -> np.ndarray:
-    """Dust on the backlight shows through a hole, and does not move with the part."""
-    specks = np.zeros(len(part), bool)
-    starts = np.array([shape.outline(2)[0] for shape in part])
-    for hole in part[1:].circles:  # the longest shape may be the rim
-        small = part.length < _SPECK_SHARE * hole.length
-        if hole.sweep_deg > 180 and small.any():
-            specks |= small & (hole.distance(starts) < -_SPECK_SHARE * hole.radius)
-    return specks
-
-
-def _places(shape: Shape) -> np.ndarray:
-    return np.ascontiguousarray(shape.outline(32)).view(complex).ravel()
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,7 +28,7 @@ from edgefit.metrology.recipe_file import (
     read_gamma,
     read_units,
 )
-from edgefit.metrology.values import Dimension, Point
+from edgefit.metrology.values import Dimension, Point, as_points
 from edgefit.vision.calipers import caliper_guide, caliper_of
 from edgefit.vision.guided_fits import shapes_along
 from edgefit.vision.guides import Guide, Rule, circle_guide, ellipse_guide, line_guide
@@ -76,40 +77,46 @@ class Recipe:
         files = filter(None, (table.path, table.file("reference"), table.file("calibration")))
         return cls(features, checks, units, gamma, guides, locator, tuple(files))
 
-    def run(self, image: ImageLike, *, rgb: bool = False) -> Inspection:
+    def run(self, image: ImageLike, *, rgb: bool = False, page: int | None = None) -> Inspection:
         """Gauge one image. A missing or wrong part is a failed inspection, not an error."""
-        photo = read_image(image, rgb=rgb)
+        photo = read_image(image, rgb=rgb, page=page)
         self.units.require_size(photo.pixels)
-        pose, reason, found = None, None, {}
+        height, width = photo.pixels.shape[:2]
+        result = partial(Inspection, units=self.units, width=width, height=height, path=photo.path)
         try:
             pose = self.locator.locate(photo) if self.locator else None
         except EdgeNotFound as error:
-            reason = str(error)
-        else:
-            found = self._find(photo, pose)
+            unmeasured = {
+                name: Verdict(check, self._unit(check), reason=str(error))
+                for name, check in self.checks.items()
+            }
+            return result(unmeasured, reason=str(error))
+        guides = {
+            name: guide.moved(pose.turn, pose.shift) if pose else guide for name, guide in self.guides.items()
+        }
+        found = self._find(photo, guides)
         missing = {name: str(item) for name, item in found.items() if isinstance(item, EdgefitError)}
-        features = {name: item for name, item in found.items() if name not in missing}
-        verdicts = {}
-        for name, check in self.checks.items():
-            unit = "deg" if check.measure == "angle" else self.units.name
-            try:
-                if reason:
-                    raise EdgeNotFound(reason)
-                verdicts[name] = Verdict(check, unit, self._measure(check, _items(found, check.of), pose))
-            except (EdgeNotFound, FitError) as error:
-                verdicts[name] = Verdict(check, unit, reason=str(error))
-        height, width = photo.pixels.shape[:2]
-        return Inspection(verdicts, features, missing, pose, self.units, width, height, photo.path, reason)
+        return result(
+            {name: self._judge(check, found, pose) for name, check in self.checks.items()},
+            features={name: item for name, item in found.items() if name not in missing},
+            missing=missing,
+            sought={
+                name: as_points(*guides[name].path) * self.units.scale for name in missing if name in guides
+            },
+            pose=pose,
+        )
 
-    def placed_guides(self, pose: Pose | None) -> dict[str, Guide]:
-        """Where each feature is looked for on a part in this pose."""
-        if pose is None:
-            return self.guides
-        return {name: guide.moved(pose.turn, pose.shift) for name, guide in self.guides.items()}
+    def _unit(self, check: Check) -> str:
+        return "deg" if check.measure == "angle" else self.units.name
 
-    def _find(self, photo: Photo, pose: Pose | None) -> dict[str, Any]:
+    def _judge(self, check: Check, found: dict[str, Any], pose: Pose | None) -> Verdict:
+        try:
+            return Verdict(check, self._unit(check), self._measure(check, _items(found, check.of), pose))
+        except (EdgeNotFound, FitError) as error:
+            return Verdict(check, self._unit(check), reason=str(error))
+
+    def _find(self, photo: Photo, guides: dict[str, Guide]) -> dict[str, Any]:
         """Each feature, or the error that says why it is not there."""
-        guides = self.placed_guides(pose)
         view = view_of(photo, [*guides.values()], self.units, self.gamma)
         shapes = dict(zip(guides, shapes_along(view, [*guides.values()]), strict=True))
         found = {name: own[0] for name, own in shapes.items()}

@@ -55,7 +55,7 @@ def blaming(table: Table, key: str | None = None) -> Iterator[None]:
 
 def check_layout(recipe: Table) -> None:
     if recipe.values.get("format", FORMAT) != FORMAT:
-        recipe.refuse("format", f"this edgefit reads format {FORMAT}, not {recipe.values['format']!r}")
+        recipe.refuse("format", f"this edgefit reads format = {FORMAT}, not {recipe.values['format']!r}")
     recipe.expect(
         ("format", "features", "checks"), ("reference", "mm_per_px", "calibration", "gamma", "alignment")
     )

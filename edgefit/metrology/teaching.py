@@ -17,8 +17,9 @@ from edgefit.io.toml_tables import Table
 from edgefit.kernels.poses import WHOLE_DEG
 from edgefit.metrology.calibration import Calibration
 from edgefit.metrology.inspection import Inspection, Verdict
-from edgefit.metrology.locator import Region, detect_in_frame, shapes_of_part
+from edgefit.metrology.locator import Region, detect_in_frame
 from edgefit.metrology.measures import FORM_MEASURES
+from edgefit.metrology.part import shapes_of_part
 from edgefit.metrology.recipe import Recipe
 from edgefit.metrology.recipe_file import Check, Feature
 from edgefit.metrology.recipe_text import recipe_text, relative_path

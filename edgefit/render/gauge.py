@@ -39,6 +39,9 @@ def draw_inspection(
             canvas.crosses(outline, colour, size=4)
         else:
             canvas.curves([outline], colour)
+    canvas.curves(
+        [inspection.units.to_image(guess) for guess in inspection.sought.values()], FAILED, weight=0.5
+    )
     if names:
         for name, outline in outlines.items():
             canvas.label(name, outline[len(outline) // 2], WHITE)

@@ -72,6 +72,7 @@ def caliper(
     calibration: "Calibration | None" = None,
     gamma: Gamma | None = None,
     rgb: bool = False,
+    page: int | None = None,
 ) -> Caliper:
     """The edges between `start` and `end`, each fitted over a band `width` px wide (6 at least).
 
@@ -85,7 +86,8 @@ def caliper(
     guide = caliper_guide(
         start, end, width, rule=Rule(polarity=polarity, min_coverage=min_coverage), units=units
     )
-    return caliper_of(guide, shapes_along(view_of(image, [guide], units, gamma, rgb), [guide])[0], units)
+    view = view_of(image, [guide], units, gamma, rgb=rgb, page=page)
+    return caliper_of(guide, shapes_along(view, [guide])[0], units)
 
 
 def caliper_guide(start: ArrayLike, end: ArrayLike, width: float, *, rule: Rule, units: Units) -> Guide:

@@ -28,6 +28,7 @@ class FindOptions(TypedDict, total=False):
     calibration: "Calibration | None"
     gamma: Gamma | None
     rgb: bool
+    page: int | None
 
 
 def find_line(
@@ -42,7 +43,7 @@ def find_line(
         edge: Of several, the "strongest" (default), the "first" or "last" met, or the "nearest" to the guess.
         min_coverage: The share of the guess along which the edge must be seen; 0.5 by default.
         mm_per_px, calibration: Give the result in mm. The guess stays in px.
-        gamma, rgb: As for `detect`.
+        gamma, rgb, page: As for `detect`.
 
     Raises:
         EdgeNotFound: There is no such edge, too little of it, or only noise.
@@ -107,11 +108,12 @@ def _find(
     calibration: "Calibration | None" = None,
     gamma: Gamma | None = None,
     rgb: bool = False,
+    page: int | None = None,
     **rule: Any,
 ) -> Any:
     units = Units(mm_per_px, calibration)
     guide = make_guide(*guess, rule=Rule(search, **rule), units=units)
-    view = view_of(image, [guide], units, gamma, rgb)
+    view = view_of(image, [guide], units, gamma, rgb=rgb, page=page)
     if guide.kind == POLYNOMIAL:
         return find_polynomial_along(view, guide)
     found = shapes_along(view, [guide])[0][0]

@@ -1,11 +1,11 @@
 """As much of an image as a guided search needs, so that the size of the image costs nothing."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from edgefit.io.images import ImageLike, read_image
+from edgefit.io.images import read_image
 from edgefit.kernels.detection.peaks import NOISE_GAIN
 from edgefit.kernels.detection.planes import Planes, planes_of
 from edgefit.vision.frames import Frame
@@ -44,22 +44,17 @@ class View(NamedTuple):
         return self.units.calibration.forward(in_photo) if self.units.calibration else in_photo
 
 
-def view_of(
-    image: ImageLike, guides: Sequence[Guide], units: Units, gamma: Gamma | None, rgb: bool = False
-) -> View:
-    window: tuple[slice, slice]
-    if (
-        isinstance(image, np.ndarray)
-        and image.ndim in (2, 3)
-        and image.size
-        and gamma is None
-        and not _is_ready(image)
-    ):
+def view_of(image: Any, guides: Sequence[Guide], units: Units, gamma: Gamma | None, **reading: Any) -> View:
+    """`reading` holds options of `read_image`."""
+    window: tuple[slice, slice] = np.s_[:, :]
+    # An array is cropped before it is converted, unless decoding needs the white level of all of it.
+    is_array = isinstance(image, np.ndarray) and image.ndim in (2, 3) and image.size > 0
+    if is_array and gamma is None and not _is_ready(image):
         units.require_size(image)
         rows, columns = _window(guides, units, image)
-        photo, window = read_image(image[rows, columns], rgb=rgb), np.s_[:, :]
+        photo = read_image(image[rows, columns], **reading)
     else:
-        photo = read_image(image, rgb=rgb)
+        photo = read_image(image, **reading)
         units.require_size(photo.pixels)
         plain = _is_ready(photo.pixels) and photo.alpha is None and photo.valid is None
         window = rows, columns = np.s_[0:, 0:] if plain else _window(guides, units, photo.pixels)

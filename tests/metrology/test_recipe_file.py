@@ -51,7 +51,7 @@ def load(tmp_path, text):
         ("radius = 40", 'radius = 40\npolarity = "dark-to-light"', "line 8.*did you mean 'dark_to_light'"),
         ('"diameter"', '"straightness"', "line 11.*one line, not of circle 'bore'"),
         ('"diameter"', '"position"', "needs target"),
-        ("format = 1", "format = 2", "line 1: .*reads format 1, not 2"),
+        ("format = 1", "format = 2", "line 1: .*reads format = 1, not 2"),
         ("format = 1", "", "format is missing"),
         ("mm_per_px = 0.2", "mm_per_px = 0", "line 2: .*above zero"),
         ("mm_per_px = 0.2", 'reference = "gone.png"', "line 2: .*gone.png"),
