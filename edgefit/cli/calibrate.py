@@ -28,18 +28,20 @@ Examples:
 def command(
     images: tuple[Path, ...], pitch: float, target: str | None, output: Path, overwrite: bool, as_json: bool
 ) -> None:
-    """Calibrate from IMAGES of a chessboard or a square grid of dots.
+    """Calibrate from IMAGES (files, folders or globs) of a chessboard or a square grid of dots.
 
     The first image shows the target in the measuring plane. Others, tilted and in the corners of the frame,
     add to the knowledge of the lens.
     """
+    from edgefit.batch.files import find_images
     from edgefit.io.files import check_not_input
     from edgefit.metrology.calibrating import calibrate
 
-    check_not_input(output, images)
+    photos = find_images(images)
+    check_not_input(output, photos)
     if output.exists() and not overwrite:
         raise FileError(f"{output} exists already; choose another name, or give --overwrite")
-    calibration = calibrate(images, pitch, target=target)
+    calibration = calibrate(photos, pitch, target=target)
     calibration.save(output)
     if as_json:
         print_json(calibration.to_dict())

@@ -9,7 +9,8 @@ from edgefit.geometry.api import Detections, Shape
 from edgefit.vision.units import Units
 
 _SKETCH_PX, _SKETCH_PEN_PX = 400, 7  # so shapes touch that come within 2% of the image of each other
-_SPECK_SHARE = 0.05  # of the hole that it lies in
+_SPECK_SHARE = 0.05  # of the length of the shape that it lies in or beside
+_ON_EDGE_PX = 6.0  # a burr or a fibre stands out about this far
 _TEXTURE_SHARE = 0.25  # of the outline's contrast: scratches and stains differ from part to part
 
 
@@ -39,19 +40,25 @@ def shapes_of_part(found: Detections, units: Units, paths: Iterable[np.ndarray] 
     if in_part.any():
         part = found[in_part]
         outline_contrast = np.average(part.contrast, weights=part.contrast * part.length)
-        in_part[in_part] = (part.contrast > _TEXTURE_SHARE * outline_contrast) & ~_specks_in_holes(part)
+        in_part[in_part] = (part.contrast > _TEXTURE_SHARE * outline_contrast) & ~_dirt(part)
     return in_part
 
 
-def _specks_in_holes(part: Detections) -> np.ndarray:
-    """Dust on the backlight shows through a hole, and does not move with the part."""
-    specks = np.zeros(len(part), bool)
-    starts = np.array([shape.outline(2)[0] for shape in part])
-    for hole in part[1:].circles:  # the longest shape may be the rim
-        small = part.length < _SPECK_SHARE * hole.length
-        if hole.sweep_deg > 180 and small.any():
-            specks |= small & (hole.distance(starts) < -_SPECK_SHARE * hole.radius)
-    return specks
+def _dirt(part: Detections) -> np.ndarray:
+    """Small shapes that lie on a round edge, on the backlight in a hole, or as a speck beside the part."""
+    small = part.length < _SPECK_SHARE * part.length.max()
+    dirt = np.zeros(len(part), bool)
+    if not small.any():
+        return dirt
+    middles = np.array([shape.outline(3)[1] for shape in part])
+    for index in np.flatnonzero(part.closed):
+        beyond = part[index].distance(middles)
+        is_hole = index > 0  # the longest shape may be the rim
+        astray = beyond < _ON_EDGE_PX if is_hole else np.abs(beyond) < _ON_EDGE_PX
+        dirt |= astray & (part.length < _SPECK_SHARE * part.length[index])
+    hull = cv2.convexHull(np.vstack([shape.outline() for shape in part[~(small & part.closed)]]).astype(np.float32))
+    outside = [cv2.pointPolygonTest(hull, middle, False) < 0 for middle in middles.tolist()]
+    return dirt | (small & part.closed & outside)
 
 
 def _places(shape: Shape) -> np.ndarray:

@@ -30,6 +30,7 @@ MOST_FEATURES = 20
 _SEARCH_SHARE, _LEAST_SEARCH_PX = 0.02, 6  # of the part's size: wider than a bad part strays
 _CORNER_PX, _CORNER_BLURS = 3.0, 2.0  # guesses stop this far short of corners, which blur rounds
 _SHORTEST_PX = 12  # what is left of a shorter shape is no feature
+_LEAST_SWEEP_DEG = {"circle": 45, "ellipse": 180}  # a shorter arc says too little about its size
 _OVALITY = 0.02  # of the radius: a rounder ellipse is meant to be a circle
 _SQUARE_DEG = 2.0  # lines this near to parallel are meant to be
 _CROSSWISE_DEG = 45.0  # a second datum must fix the other direction
@@ -116,6 +117,8 @@ def _trimmed(shape: Any) -> Shape | None:
         shape = Circle(center=shape.center, radius=float(shape.semi_axes.mean()), polarity=shape.polarity)
     if _is_whole(shape):
         return replace(shape, start_deg=0.0, sweep_deg=360.0) if shape.length >= _SHORTEST_PX else None
+    if not isinstance(shape, Line) and shape.sweep_deg < _LEAST_SWEEP_DEG[shape.type]:
+        return None
     share = (_CORNER_PX + _CORNER_BLURS * shape.blur) / shape.length
     if shape.length * (1 - 2 * share) < _SHORTEST_PX:
         return None

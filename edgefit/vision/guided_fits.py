@@ -109,12 +109,9 @@ def _with_bumps(outlines: Outlines, trusted: np.ndarray) -> Outlines:
     """Cut the outlines into spans wherever the trust in their points changes."""
     table = outlines.table
     firsts = np.union1d(table["first"], np.flatnonzero(np.diff(trusted)) + 1)
-    spans = np.ones(len(firsts), outlines.spans.dtype)
-    spans["first"], spans["count"], spans["trusted"] = (
-        firsts,
-        np.diff(firsts, append=len(trusted)),
-        trusted[firsts],
-    )
+    counts = np.diff(firsts, append=len(trusted)).tolist()
+    spans = outlines_through([CIRCLE] * len(counts), counts, [False] * len(counts), 1.0).spans
+    spans["trusted"] = trusted[firsts]
     table["first_span"] = np.searchsorted(firsts, table["first"])
     table["span_count"] = np.diff(table["first_span"], append=len(spans))
     return outlines._replace(spans=spans)

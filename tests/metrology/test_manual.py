@@ -30,7 +30,7 @@ def run(command):
 
 
 def verdicts(table):
-    return re.findall(r"^(\w+) .* (pass|FAIL)$", table, re.MULTILINE)
+    return re.findall(r"^(\w+) .* (pass|FAIL) *$", table, re.MULTILINE)
 
 
 @pytest.mark.parametrize("page", ["measuring.md", "guided-fits.md", "calibration.md", "recipes.md"])

@@ -26,8 +26,9 @@ TRACK = np.dtype(
 _VALLEY = 0.7  # two steps the same way are two edges if the slope between them falls to this share
 _LINK_PX = 1.5  # an edge may run at up to 56° to the path
 _COURSE_GAIN = 0.1  # the course forgets in ten rows: more than a speck is wide
-_FADED = 0.5  # of its contrast is left where a blurred edge ends at a corner
-_MOST_SHARED_ROWS = 4  # a track that runs beside another for longer is another edge
+_END_SHARE = 0.5  # of its contrast is left where a blurred edge ends at a corner
+_STAND_IN_SHARE = 0.3  # of the contrast: a fibre may take part of the step, but noise has less
+_BESIDE_ROWS, _BESIDE_SHARE = 4, 0.1  # a track that runs beside another for longer is another edge
 
 
 @kernel
@@ -113,20 +114,25 @@ def follow_track(crossings: Array, tracks: Array, chosen: int, offsets: Array) -
         track.shared_rows = 0
     for crossing in crossings:
         tracks[crossing.track].shared_rows += not math.isnan(offsets[crossing.row])
-    own_row = -1
+    own_row, first, last = -1, len(offsets), -1
     for crossing in crossings:
-        if crossing.contrast / tracks[chosen].contrast < _FADED:
-            offsets[crossing.row] = math.nan if crossing.track == chosen else offsets[crossing.row]
-        elif crossing.track == chosen:
+        share = crossing.contrast / tracks[chosen].contrast
+        if crossing.track == chosen:
             course, own_row = crossing.offset, crossing.row
             offsets[own_row] = course
         elif (
             crossing.row != own_row
-            and tracks[crossing.track].shared_rows <= _MOST_SHARED_ROWS
+            and share > _STAND_IN_SHARE
+            and tracks[crossing.track].shared_rows <= _BESIDE_ROWS + _BESIDE_SHARE * len(offsets)
             and not abs(offsets[crossing.row] - course) < abs(crossing.offset - course)
         ):
             offsets[crossing.row] = crossing.offset
+        else:
+            continue
+        if share > _END_SHARE:
+            first, last = min(first, crossing.row), crossing.row
     count = 0
-    for offset in offsets:
-        count += not math.isnan(offset)
+    for row in range(len(offsets)):
+        offsets[row] = offsets[row] if first <= row <= last else math.nan
+        count += not math.isnan(offsets[row])
     return count
