@@ -27,7 +27,7 @@ class View(NamedTuple):
 
     def light(self, noise: float) -> tuple[Planes, float]:
         """The planes in which grey values are fitted, and what the noise of `planes` is there."""
-        return planes_for_refinement(self.scene, self.planes, Noise(noise * NOISE_GAIN, 0.0, 0.0, False))
+        return planes_for_refinement(self.scene, self.planes, Noise(noise * NOISE_GAIN, 0.0, 0.0, 1.0, False))
 
     def across(self, guide: Guide, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """A guide's path in this view's px, and the steps of `stride` px along its normals."""
