@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba.core import caching, cgutils, types
+from llvmlite import ir
+from numba.core import caching, cgutils, compiler, compiler_machinery, lowering, typed_passes, types
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
@@ -86,9 +87,48 @@ class _Cache(caching.FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _ShortLoopLower(lowering.Lower):
+    """Tells LLVM that loops are short.
+
+    Left alone it takes four vectors at a time and leaves the rest, which is often all, to scalar code.
+    """
+
+    def post_lower(self) -> None:
+        module, order = self.module, {block: k for k, block in enumerate(self.function.blocks)}
+        hints = [
+            module.add_metadata(["llvm.loop.interleave.count", ir.IntType(32)(1)]),
+            module.add_metadata(["llvm.loop.vectorize.predicate.enable", ir.IntType(1)(1)]),
+            module.add_metadata(["llvm.loop.unroll.runtime.disable"]),
+        ]
+        for block in self.function.blocks:
+            for target in getattr(block.terminator, "operands", ()):
+                if isinstance(target, ir.Block) and order[target] <= order[block]:
+                    loop = module.add_metadata([self.function.name + target.name])
+                    loop.operands = (loop, *hints)  # LLVM knows a loop's node by its reference to itself
+                    block.terminator.set_metadata("llvm.loop", loop)
+        super().post_lower()
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "edgefit_lowering"
+    lowering_class = _ShortLoopLower
+
+
+class _Compiler(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.passes = [
+            (_Lowering if step is typed_passes.NativeLowering else step, name)
+            for step, name in pipeline.passes
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+
 def _jit(function: Any, **options: Any) -> Any:
     shared = {"fastmath": _FAST_MATH, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
-    return numba.njit(**shared | options)(function)
+    return numba.njit(pipeline_class=_Compiler, **shared | options)(function)
 
 
 def kernel(function: Function) -> Function:

@@ -22,6 +22,7 @@ class Noise(NamedTuple):
     slope: float  # standard deviation of one component of the gradient
     range: float  # from the darkest to the brightest grey level seen
     steepest: float  # the third steepest gradient seen
+    evenness: float  # 1 where the noise is alike everywhere; less where texture passes for noise
     absent: bool  # nothing but rounding: a drawing
 
     @property
@@ -38,25 +39,32 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     slopes = patches[0]
     slopes.sort()
     steepest = float(slopes[max(count - 3, 0)]) if count else 0.0
-    measured = 0.0
+    measured, evenness = 0.0, 1.0
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
         # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
         measured = min(median, 1.25 * low_tenth)
+        evenness = min(1.4 * low_tenth / median, 1.0) if median else 1.0
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())
     step = max(min(step, COARSEST_STEP * (high - low)), FINEST_STEP * (high - low))
     rounding = 6.0 * ROUNDING_NOISE * NOISE_GAIN * step
-    return Noise(max(measured, rounding), high - low, steepest, measured < 0.1 * rounding)
+    return Noise(
+        max(measured, rounding),
+        high - low,
+        steepest,
+        evenness if measured > rounding else 1.0,
+        measured < 0.1 * rounding,
+    )
 
 
 def estimate_noise(planes: Planes, mask: np.ndarray = NO_MASK) -> Noise:
     if min(planes.height, planes.width) < 5:
-        return Noise(math.inf, 0.0, 0.0, True)
+        return Noise(math.inf, 0.0, 0.0, 1.0, True)
     noise = _channel_noise(planes, mask, 0)
     for channel in range(1, planes.channels):
         colour = _channel_noise(planes, mask, channel)
         larger = (max(own, COLOUR_WEIGHT * other) for own, other in zip(noise[:3], colour[:3], strict=True))
-        noise = Noise._make((*larger, noise.absent and colour.absent))
+        noise = Noise._make((*larger, noise.evenness, noise.absent and colour.absent))
     return noise

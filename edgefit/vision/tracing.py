@@ -9,15 +9,9 @@ import numpy as np
 
 from edgefit.io.images import ImageLike, Photo
 from edgefit.kernels.detection import chains as columns
-from edgefit.kernels.detection.peaks import (
-    FILTER_VARIANCE,
-    PEAK,
-    ROW_PADDING,
-    SCRATCH_ROWS,
-    STRIP_ROWS,
-    find_peaks,
-)
+from edgefit.kernels.detection.peaks import FILTER_VARIANCE, PEAK, PIXELS, STRIP_ROWS, find_peaks
 from edgefit.kernels.detection.planes import Planes
+from edgefit.kernels.lanes import LANES, aligned_zeros
 from edgefit.vision import options
 from edgefit.vision.frames import Frame
 from edgefit.vision.noise import Noise
@@ -53,13 +47,13 @@ def _peaks(
 ) -> tuple[np.ndarray, np.ndarray]:
     height, width = planes.height, planes.width
     strips = -(-height // STRIP_ROWS)
-    row_length = (width + 2 * ROW_PADDING) // ROW_PADDING * ROW_PADDING
+    vectors = width // LANES + 3
     for share_of_pixels in (0.1, 0.4, 1.0):  # most images need the first; none can fill the last
         peaks = np.empty(strips * int(share_of_pixels * STRIP_ROWS * width + 1), PEAK)
         row_spans = np.zeros((height, 2), np.int64)
 
         def work(counter: np.ndarray, peaks: np.ndarray = peaks, row_spans: np.ndarray = row_spans) -> None:
-            scratch, flags = np.empty((SCRATCH_ROWS, row_length), np.float32), np.zeros(row_length, np.uint8)
+            scratch = aligned_zeros(PIXELS + 5 * planes.channels, vectors)
             find_peaks(
                 planes,
                 mask,
@@ -68,8 +62,7 @@ def _peaks(
                 row_spans,
                 counter,
                 scratch,
-                flags,
-                np.empty((2, row_length), np.int32),
+                np.empty((2, (LANES + 1) * vectors), np.int32),
             )
 
         share(work, min(threads, 1 + height * width // PIXELS_PER_THREAD))
@@ -82,7 +75,7 @@ def _trace(
     scene: Scene, planes: Planes, noise: Noise, frame: Frame, sensitivity: float, threads: int
 ) -> Trace:
     slope = noise.slope / sensitivity
-    least_slope = max(2.2 * slope, 0.0 * noise.range)
+    least_slope = 3.6 * slope * max(noise.evenness, 0.6)
     least_evidence = 30.0 * math.log(planes.height * planes.width + 1) * slope * slope
     peaks, row_spans = _peaks(planes, scene.mask, least_slope, threads)
     total = int((row_spans[:, 1] - row_spans[:, 0]).sum())

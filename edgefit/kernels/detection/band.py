@@ -1,6 +1,6 @@
 """The pixels around a block of stations: for each, the row or column that crosses the edge there.
 
-Arrays run along the stations, so that every loop over them vectorises.
+Arrays run along the stations, which are worked on a vector of lanes at a time.
 """
 
 import math
@@ -10,6 +10,11 @@ import numpy as np
 from edgefit.kernels.compiler import Array, inline, inner
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT
 from edgefit.kernels.detection.planes import Planes, light
+from edgefit.kernels.lanes import (
+    LANES,
+    as_lanes,
+    repeated,
+)
 
 f32 = np.float32
 
@@ -17,7 +22,6 @@ Mixture = tuple[np.float32, np.float32, np.float32]
 LUMA = (f32(0.114), f32(0.587), f32(0.299))
 
 BLOCK = 128  # stations; their band stays in the first-level cache
-LANES = 16  # blocks are padded to whole vectors
 CENTRE = 26  # the row of `samples` that holds each station's own pixel; brighter pixels come after it
 SAMPLE_ROWS = 2 * CENTRE + 1
 
@@ -40,8 +44,8 @@ STATE_ROWS = 20
 
 
 @inline
-def padded(count: int) -> int:
-    return min((count + LANES - 1) // LANES * LANES, BLOCK)
+def vectors(count: int) -> int:
+    return (count + LANES - 1) // LANES
 
 
 @inner
@@ -60,7 +64,7 @@ def aim(
         state[ACROSS, i], state[DOWN, i] = sign if level else f32(0), f32(0) if level else sign
         state[PIXEL_X, i], state[PIXEL_Y, i] = column, row
     for quantity in range(AIMED_ROWS):
-        for i in range(len(x), padded(len(x))):
+        for i in range(len(x), LANES * vectors(len(x))):
             state[quantity, i] = state[quantity, len(x) - 1]
 
 
@@ -85,13 +89,15 @@ def gather(
 ) -> None:
     """Copy `half` samples on each side of each station; past the image's border the last one repeats."""
     plain = planes.channels == 1 and len(planes.uint8) and not len(planes.decoding)
+    for row in range(CENTRE - half, CENTRE + half + 1):
+        as_lanes(samples)[row, vectors(count) - 1] = repeated(0)  # for the padding
     for i in range(count):
         centre, jump, back, forth = _line_of(planes, half, stride, state, i)
         state[LIMIT, i], state[LIMIT + 1, i] = back, forth
         column = samples[CENTRE - half :]
         if plain and back + forth == 2 * half:
             for k in range(2 * half + 1):
-                column[k, i] = planes.uint8[np.uint64(centre + jump * (k - half))]
+                column[k, np.uint64(i)] = planes.uint8[np.uint64(centre + jump * (k - half))]
             continue
         for k in range(2 * half + 1):
             index = planes.channels * (centre + jump * min(max(k - half, -back), forth))
@@ -99,10 +105,8 @@ def gather(
             for channel in range(1, planes.channels):
                 value += mixture[channel] * light(planes, index + channel)
             column[k, i] = value
-    for i in range(count, padded(count)):
+    for i in range(count, LANES * vectors(count)):
         state[LIMIT, i] = state[LIMIT + 1, i] = 0
-        for row in range(CENTRE - half, CENTRE + half + 1):
-            samples[row, i] = samples[row, count - 1]
 
 
 @inner

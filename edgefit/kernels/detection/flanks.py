@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner, stack
+from edgefit.kernels.compiler import Array, inline, stack
 from edgefit.kernels.detection.band import (
     ACROSS,
     BLOCK,
@@ -20,147 +20,138 @@ from edgefit.kernels.detection.band import (
     MIDDLE,
     SHADE,
     STEP,
-    padded,
+    vectors,
 )
 from edgefit.kernels.detection.profile import step_and_slope
+from edgefit.kernels.lanes import (
+    LANES,
+    as_lanes,
+    bits,
+    counted_from,
+    larger,
+    repeated,
+    smaller,
+    total,
+    where,
+)
 
 f32 = np.float32
 
 
-@inner
+@inline
 def start_levels(samples: Array, shoulder: int, count: int, state: Array) -> None:
     """The step between the extremes of the samples up to the edge's shoulders."""
-    for i in range(padded(count)):
-        state[MIDDLE, i], state[STEP, i] = (
-            samples[CENTRE - 1, i],
-            samples[CENTRE + 1, i],
-        )  # dark, bright for now
-    for k in range(2, shoulder + 1):
-        before, after = samples[CENTRE - k], samples[CENTRE + k]
-        for i in range(padded(count)):
-            dark, bright = state[MIDDLE, i], state[STEP, i]
-            state[MIDDLE, i] = before[i] if (before[i] - dark) * (bright - dark) < 0 else dark
-            state[STEP, i] = after[i] if (after[i] - bright) * (bright - dark) > 0 else bright
-    for i in range(padded(count)):
-        dark, bright = state[MIDDLE, i], state[STEP, i]
-        state[MIDDLE, i], state[STEP, i] = f32(0.5) * (dark + bright), bright - dark
+    for i in range(vectors(count)):
+        dark, bright = samples[CENTRE - 1, i], samples[CENTRE + 1, i]
+        for k in range(2, shoulder + 1):
+            before, after, step = samples[CENTRE - k, i], samples[CENTRE + k, i], bright - dark
+            dark = where((before - dark) * step < 0, before, dark)
+            bright = where((after - bright) * step > 0, after, bright)
+        state[MIDDLE, i], state[STEP, i] = 0.5 * (dark + bright), bright - dark
 
 
-@inner
+@inline
 def keep_neighbours_out(
-    samples: Array, shoulder: int, half: int, look_ahead: int, noise: np.float32, count: int, state: Array
+    samples: Array, shoulder: int, half: int, look_ahead: int, noise: float, count: int, state: Array
 ) -> None:
     """End each line of samples `look_ahead` before it leaves its level: another edge begins there."""
-    noises, share = f32(4.5) * noise, f32(0.08)
-    for side in range(2):
-        sign, limits = 2 * side - 1, state[LIMIT + side]
-        for k in range(shoulder + 1, half + 1):
-            values, shorter = samples[CENTRE + sign * k], f32(k - look_ahead)
-            for i in range(padded(count)):
-                level = state[MIDDLE, i] + f32(0.5 * sign) * state[STEP, i]
-                strays = abs(values[i] - level) > noises + share * abs(state[STEP, i])
-                limits[i] = shorter if strays & (shorter < limits[i]) else limits[i]
+    for i in range(vectors(count)):
+        tolerance = 4.5 * noise + 0.08 * abs(state[STEP, i])
+        for side in range(2):
+            sign, limit = 2 * side - 1, state[LIMIT + side, i]
+            level = state[MIDDLE, i] + 0.5 * sign * state[STEP, i]
+            for k in range(shoulder + 1, half + 1):
+                strays = abs(samples[CENTRE + sign * k, i] - level) > tolerance
+                limit = where(strays, smaller(limit, k - look_ahead), limit)
+            state[LIMIT + side, i] = limit
 
 
-@inner
-def undo_far_side(samples: Array, core: int, half: int, blur: np.float32, count: int, state: Array) -> int:
+@inline
+def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int, state: Array) -> int:
     """Where a thin wall ends within the core, take the blur of its far side out of the samples.
 
     Returns how many stations that was done for.
     """
-    mended = 0
-    for side in range(2):
-        sign = 2 * side - 1
-        for i in range(count):
-            if state[LIMIT + side, i] >= core:
+    mended = 0.0
+    for i in range(vectors(count)):
+        for side in range(2):
+            sign, limit = 2 * side - 1, state[LIMIT + side, i]
+            crowded = (limit < core) & (counted_from(LANES * i) < count)
+            if not bits(crowded):
                 continue
-            step, width = f32(sign) * state[STEP, i], blur / state[COSINE, i]
-            state[LIMIT + side, i] = max(state[LIMIT + side, i], f32(int(1.5 * blur + 0.5)))
-            if f32(sign) * state[CURVATURE, i] * f32(half) < -f32(0.5):
-                continue  # the far side is that of a small disc, which the model knows
-            height = f32(0)
-            for k in range(2, half + 1):
-                nearer, height = height, (samples[CENTRE + sign * k, i] - state[MIDDLE, i]) / step
-                if height < 0 < nearer:
-                    nearest, height = (k, height) if -height < nearer else (k - 1, nearer)
-                    z = f32(math.sqrt(math.tau)) * height  # the start of the series of Φ⁻¹(1/2 + height)
-                    far_side = f32(nearest) + width * z * (f32(1) + z * z / f32(5))
-                    state[LIMIT + side, i] = last = min(max(int(far_side - f32(1.2) * width), 1), core)
-                    for j in range(last + 1):
-                        spilt = f32(0.5) + step_and_slope((f32(j) - far_side) / width)[0]
-                        samples[CENTRE + sign * j, i] += step * spilt
-                    mended += 1
-                    break
-    return mended
+            step, width = sign * state[STEP, i], blur / state[COSINE, i]
+            # The sample nearest to where the grey value falls back through the middle, and its height.
+            nearest, height, per_step = repeated(0), repeated(0), 1 / step
+            for k in range(min(half, 2 * core + 2), 1, -1):
+                nearer = (samples[CENTRE + sign * (k - 1), i] - state[MIDDLE, i]) * per_step
+                further = (samples[CENTRE + sign * k, i] - state[MIDDLE, i]) * per_step
+                crosses, is_further = (nearer > 0) & (further <= 0), -further < nearer
+                nearest = where(crosses, where(is_further, k, k - 1), nearest)
+                height = where(crosses, where(is_further, further, nearer), height)
+            # The far side of a small disc is known to the model already.
+            wall = crowded & (nearest > 0) & (sign * half * state[CURVATURE, i] > -0.5)
+            z = math.sqrt(math.tau) * height
+            far_side = nearest + width * z * (1 + z * z / 5)  # the start of the series of Φ⁻¹(1/2 + height)
+            limit = where(crowded, larger(limit, int(1.5 * blur + 0.5)), limit)
+            state[LIMIT + side, i] = where(wall, smaller(larger(far_side - 1.2 * width, 1), core), limit)
+            for k in range(core + 1 if bits(wall) else 0):
+                spilt = 0.5 + step_and_slope((k - far_side) / width)[0]
+                samples[CENTRE + sign * k, i] += where(wall, step * spilt, 0)
+            mended += total(where(wall, 1, 0))
+    return int(mended)
 
 
 @inline
-def _shading(product: np.float32, square: np.float32, noise: np.float32) -> np.float32:
+def _shading(product: float, square: float, noise: float) -> float:
     """product / square, shrunk to nothing where chance or the scene explains it better."""
     shade = product / square
-    trust = f32(1) - f32(3.0) * noise * noise / (product * shade + f32(1e-20))
-    return shade * trust if trust > 0 and abs(shade) < f32(0.004) else f32(0)
+    trust = 1 - 3.0 * noise * noise / (product * shade)
+    return shade * trust if trust > 0 and abs(shade) < 0.004 else 0.0
 
 
-@inner
+@inline
 def sum_flanks(
-    samples: Array, core: int, reach: int, blur: np.float32, noise: np.float32, count: int, state: Array
+    samples: Array, core: int, reach: int, blur: float, noise: float, count: int, state: Array
 ) -> None:
     """Reduce the samples beyond the core to a count, a level and a scatter for each side of each station.
 
     Light that fades across an edge would shift it, so its slope is taken from here, and removed.
     """
-    sums = stack((2, 4, BLOCK), f32)  # of k, k², value and k·value
-    x_product = y_product = x_square = y_square = f32(1e-20)
-    for side in range(2):
-        sign, own = f32(2 * side - 1), sums[side]
-        limits, counts, squares = state[LIMIT + side], state[FLANK_COUNT + side], state[FLANK_SQUARES + side]
-        flat = sign * f32(2.7) * blur
-        for i in range(padded(count)):
-            counts[i] = squares[i] = own[0, i] = own[1, i] = own[2, i] = own[3, i] = 0
-        for row in range(core + 1, reach + 1):
-            k, values = sign * f32(row), samples[CENTRE + (2 * side - 1) * row]
-            for i in range(padded(count)):
-                along, curvature = k - state[EDGE, i], state[CURVATURE, i]
-                # As in `depth_in_blurs`: further from the osculating circle than `flat`.
-                deep = (
-                    sign
-                    * (
-                        along * (f32(2) * state[COSINE, i] + curvature * along)
-                        - flat * (f32(2) + curvature * flat)
-                    )
-                    > 0
+    centres = as_lanes(stack((2, BLOCK), np.float32))
+    x_product = y_product = x_square = y_square = repeated(0)
+    for i in range(vectors(count)):
+        curvature, across, down = state[CURVATURE, i], state[ACROSS, i], state[DOWN, i]
+        for side in range(2):
+            sign = 2 * side - 1
+            level, flat = state[MIDDLE, i] + 0.5 * sign * state[STEP, i], sign * 2.7 * blur
+            limit = where(curvature * flat > -1, state[LIMIT + side, i], 0)
+            flat_power = flat * (2 + curvature * flat)  # as in `depth_in_blurs`
+            size = k_sum = k_squares = value_sum = products = squares = repeated(0)
+            for row in range(core + 1, reach + 1):
+                k = repeated(sign * row)
+                along = k - state[EDGE, i]
+                power = along * (2 * state[COSINE, i] + curvature * along)
+                used = where((sign * (power - flat_power) > 0) & (limit >= row), 1, 0)
+                value = used * (samples[CENTRE + sign * row, i] - level)
+                size, k_sum, k_squares = size + used, k_sum + used * k, k_squares + used * k * k
+                value_sum, products, squares = (
+                    value_sum + value,
+                    products + k * value,
+                    squares + value * value,
                 )
-                used = f32(deep & (f32(row) <= limits[i]) & (curvature * flat > f32(-1)))
-                value = used * (values[i] - state[MIDDLE, i] - f32(0.5) * sign * state[STEP, i])
-                counts[i] += used
-                squares[i] += value * value
-                own[0, i] += used * k
-                own[1, i] += used * k * k
-                own[2, i] += value
-                own[3, i] += k * value
-        for i in range(padded(count)):
-            share, level = (
-                f32(1) / (counts[i] + f32(1e-6)),
-                state[MIDDLE, i] + f32(0.5) * sign * state[STEP, i],
-            )
-            mean_k, mean = own[0, i] * share, own[2, i] * share
-            squares[i] -= mean * own[2, i]
+            share = 1 / larger(size, 1)
+            centres[side, i], mean = k_sum * share, value_sum * share
+            state[FLANK_COUNT + side, i], state[FLANK_LEVEL + side, i] = size, level + mean
+            state[FLANK_SQUARES + side, i] = squares - mean * value_sum
             product, square = (
-                level * (own[3, i] - mean_k * own[2, i]),
-                level * level * (own[1, i] - mean_k * own[0, i]),
+                level * (products - k_sum * mean),
+                level * level * (k_squares - k_sum * k_sum * share),
             )
-            x_product, x_square = (
-                x_product + state[ACROSS, i] * product,
-                x_square + abs(state[ACROSS, i]) * square,
-            )
-            y_product, y_square = (
-                y_product + state[DOWN, i] * product,
-                y_square + abs(state[DOWN, i]) * square,
-            )
-            own[0, i], own[2, i] = mean_k, level + mean
-    shade_x, shade_y = _shading(x_product, x_square, noise), _shading(y_product, y_square, noise)
-    for i in range(padded(count)):
+            x_product, x_square = x_product + across * product, x_square + abs(across) * square
+            y_product, y_square = y_product + down * product, y_square + abs(down) * square
+    shade_x = _shading(total(x_product), total(x_square), noise)
+    shade_y = _shading(total(y_product), total(y_square), noise)
+    for i in range(vectors(count)):
         shade = state[SHADE, i] = shade_x * state[ACROSS, i] + shade_y * state[DOWN, i]
         for side in range(2):
-            state[FLANK_LEVEL + side, i] = sums[side, 2, i] / (f32(1) + shade * sums[side, 0, i])
+            state[FLANK_LEVEL + side, i] *= 1 - shade * centres[side, i]

@@ -8,10 +8,11 @@ from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE
 from edgefit.kernels.atomic import claim
 from edgefit.kernels.compiler import Array, inner, kernel
 from edgefit.kernels.detection import chains
-from edgefit.kernels.detection.band import BLOCK, LANES
+from edgefit.kernels.detection.band import BLOCK
 from edgefit.kernels.detection.peaks import FILTER_VARIANCE
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.detection.refine import refine_block
+from edgefit.kernels.lanes import LANES
 from edgefit.kernels.moments import (
     algebraic_circle,
     algebraic_conic,
@@ -104,12 +105,12 @@ def _refine(planes: Planes, noise: float, outline: Array, stations: Array, facin
     first, count = outline["first"], outline["count"]
     blocks = (count + BLOCK - 1) // BLOCK
     size = ((count + blocks - 1) // blocks + LANES - 1) // LANES * LANES
-    blur = f32(row["blur"])
+    blur = row["blur"]
     row["blur"] = row["contrast"] = outline["widening"] = 0.0
     for start in range(first, first + count, size):
         end = min(start + size, first + count)
         blur, step, widening = refine_block(
-            planes, f32(noise), blur, stations[X, start:end], stations[Y, start:end], stations[WEIGHT, start:end],
+            planes, noise, blur, stations[X, start:end], stations[Y, start:end], stations[WEIGHT, start:end],
             facing[NORMAL_X, start:end], facing[NORMAL_Y, start:end], facing[CURVATURE, start:end],
         )  # fmt: skip
         share = (end - start) / count

@@ -10,6 +10,20 @@ import numpy as np
 from edgefit.kernels.atomic import claim
 from edgefit.kernels.compiler import Array, inline, inner, kernel
 from edgefit.kernels.detection.planes import Planes, pixel
+from edgefit.kernels.lanes import (
+    LANES,
+    as_lanes,
+    bits,
+    counted_from,
+    larger,
+    population,
+    repeated,
+    root,
+    smaller,
+    trailing_zeros,
+    where,
+    window,
+)
 
 f32 = np.float32
 
@@ -35,112 +49,145 @@ NOISE_GAIN = math.sqrt(70 * 10) * FILTER_GAIN  # white pixel noise -> noise of o
 COLOUR_WEIGHT = (
     0.5  # colour is noisier and softer than brightness, so it leads only where it is twice as steep
 )
+RISE_REACH = 5  # px; past the flanks of a sharp edge and its halo
 MAX_SPREAD = 6.0  # px; the three samples of a peak say nothing about wider ones
 MIN_TURN_COSINE = 0.3  # neighbours on one edge face within about 70 degrees of each other
-ROW_PADDING = 32
-SCRATCH_ROWS = 11
+
+# The rows of `scratch`, each with a vector of padding at both ends. The first three kinds hold three
+# image rows in turn; from PIXELS on, each channel has five.
+ALONG_X, ALONG_Y, SQUARE, FOUND, PIXELS = 0, 3, 6, 9, 16
+# From FOUND on: what is noted of each peak of a row, and then what is worked out from that.
+COLUMN, GRADIENT_X, GRADIENT_Y, TOP, BEFORE, AFTER, IN_ROW = range(FOUND, PIXELS)
 
 
-@inner
-def _filter_columns(
-    pixels: Array, origin: int, y: int, height: int, width: int, smooth: Array, slope: Array
-) -> None:
-    a = pixels[origin + max(y - 2, 0) * width :]
-    b = pixels[origin + max(y - 1, 0) * width :]
-    c = pixels[origin + y * width :]
-    d = pixels[origin + min(y + 1, height - 1) * width :]
-    e = pixels[origin + min(y + 2, height - 1) * width :]
+@inline
+def _convert(pixels: Array, start: int, width: int, row: Array) -> None:
+    source = pixels[start:]
     for x in range(width):
-        above2, above, below, below2 = f32(a[x]), f32(b[x]), f32(d[x]), f32(e[x])
-        smooth[x + 2] = (above2 + below2) + f32(4) * (above + below) + f32(6) * f32(c[x])
-        slope[x + 2] = (below2 - above2) + f32(2) * (below - above)
+        row[LANES + x] = source[x]
 
 
 @inner
-def _gradient_row(planes: Planes, y: int, scratch: Array, slot: int) -> None:
-    """The gradient of row y and its square, from the channel where it is steepest."""
+def _read_row(planes: Planes, y: int, scratch: Array) -> None:
+    """Copy an image row as floats. The border repeats outwards."""
     height, width = planes.height, planes.width
-    smooth, slope = scratch[9], scratch[10]
-    along_x, along_y, square = scratch[slot], scratch[3 + slot], scratch[6 + slot]
     for channel in range(planes.channels):
-        origin = channel * height * width
+        start, row = (
+            (channel * height + min(max(y, 0), height - 1)) * width,
+            scratch[PIXELS + 5 * channel + (y + 5) % 5],
+        )
         if len(planes.uint8):
-            _filter_columns(planes.uint8, origin, y, height, width, smooth, slope)
+            _convert(planes.uint8, start, width, row)
         elif len(planes.uint16):
-            _filter_columns(planes.uint16, origin, y, height, width, smooth, slope)
+            _convert(planes.uint16, start, width, row)
         else:
-            _filter_columns(planes.float32, origin, y, height, width, smooth, slope)
-        for row in (smooth, slope):
-            row[0] = row[1] = row[2]
-            row[width + 3] = row[width + 2] = row[width + 1]
-        gain = f32(FILTER_GAIN * (COLOUR_WEIGHT if channel else 1.0))
-        for x in range(width):
-            gx = gain * ((smooth[x + 4] - smooth[x]) + f32(2) * (smooth[x + 3] - smooth[x + 1]))
-            gy = gain * (
-                (slope[x] + slope[x + 4]) + f32(4) * (slope[x + 1] + slope[x + 3]) + f32(6) * slope[x + 2]
-            )
-            if channel == 0 or gx * gx + gy * gy > square[x]:
-                along_x[x], along_y[x], square[x] = gx, gy, gx * gx + gy * gy
+            _convert(planes.float32, start, width, row)
+        row[LANES - 2] = row[LANES - 1] = row[LANES]
+        row[LANES + width + 1] = row[LANES + width] = row[LANES + width - 1]
 
 
 @inner
-def _peak_columns(
-    scratch: Array, y: int, width: int, least_square: np.float32, flags: Array, columns: Array
-) -> int:
-    """The columns of row y where the gradient peaks along the axis that is nearer to its direction."""
-    along_x, along_y = scratch[y % 3], scratch[3 + y % 3]
-    above, square, below = scratch[6 + (y - 1) % 3], scratch[6 + y % 3], scratch[6 + (y + 1) % 3]
-    overlap = f32(1.25)
-    for x in range(width - 2):
-        here, left, right, up, down = square[x + 1], square[x], square[x + 2], above[x + 1], below[x + 1]
-        gx, gy = abs(along_x[x + 1]), abs(along_y[x + 1])
-        in_row = (overlap * gx >= gy) & (here > left) & (here >= right)
-        in_column = (overlap * gy > gx) & (here > up) & (here >= down)
-        flags[x + 1] = (here > least_square) & (in_row | in_column)
-    count = 0
-    for block in range(0, width, 32):
-        block_flags = flags[block:]
-        any_flag = np.uint8(0)
-        for x in range(32):
-            any_flag |= block_flags[x]
-        if any_flag:
-            for x in range(32):  # without a branch, which would be mispredicted at every peak
-                columns[np.uint64(count)] = block + x
-                count += block_flags[x]
-    return count
+def _gradient_row(channels: int, y: int, rows: Array) -> None:
+    """The gradient of row y and its square, from the channel where it is steepest."""
+    along_x, along_y, square = rows[ALONG_X + y % 3], rows[ALONG_Y + y % 3], rows[SQUARE + y % 3]
+    for channel in range(channels):
+        first, gain = PIXELS + 5 * channel, FILTER_GAIN * (COLOUR_WEIGHT if channel else 1.0)
+        above2, above, here = rows[first + (y + 3) % 5], rows[first + (y + 4) % 5], rows[first + y % 5]
+        below, below2 = rows[first + (y + 1) % 5], rows[first + (y + 2) % 5]
+        smooth_left = smooth = slope_left = slope = repeated(0)
+        for k in range(len(square)):
+            smooth_right = (above2[k] + below2[k]) + 4 * (above[k] + below[k]) + 6 * here[k]
+            slope_right = (below2[k] - above2[k]) + 2 * (below[k] - above[k])
+            if k >= 2:
+                gx = window(smooth, smooth_right, 2) - window(smooth_left, smooth, 14)
+                gx = gain * (gx + 2 * (window(smooth, smooth_right, 1) - window(smooth_left, smooth, 15)))
+                gy = window(slope, slope_right, 2) + window(slope_left, slope, 14) + 6 * slope
+                gy = gain * (gy + 4 * (window(slope, slope_right, 1) + window(slope_left, slope, 15)))
+                at = np.uint64(k - 1)
+                if channel:
+                    steeper = gx * gx + gy * gy > square[at]
+                    gx, gy = where(steeper, gx, along_x[at]), where(steeper, gy, along_y[at])
+                along_x[at], along_y[at], square[at] = gx, gy, gx * gx + gy * gy
+            smooth_left, smooth, slope_left, slope = smooth, smooth_right, slope, slope_right
+
+
+@inner
+def _note_peaks(scratch: Array, y: int, width: int, least_square: float, steep: Array) -> int:
+    """Note the pixels of row y where the gradient peaks along the axis nearer to its direction."""
+    rows, slot, upper, lower = as_lanes(scratch), y % 3, SQUARE + (y - 1) % 3, SQUARE + (y + 1) % 3
+    square, steep_count, count = rows[SQUARE + slot], np.uint64(0), np.uint64(0)
+    for k in range(1, len(square) - 1):  # without a branch, which would often be mispredicted
+        steep[steep_count] = k
+        steep_count += np.uint64(bits(square[k] > least_square) != 0)
+    marks = steep[len(square) :]
+    for index in range(np.int64(steep_count)):
+        k = np.uint64(steep[index])
+        here, gx, gy = square[k], abs(rows[ALONG_X + slot, k]), abs(rows[ALONG_Y + slot, k])
+        in_row = (here > window(square[k - np.uint64(1)], here, 15)) & (
+            here >= window(here, square[k + np.uint64(1)], 1)
+        )
+        in_column = (here > rows[upper, k]) & (here >= rows[lower, k])
+        column = counted_from(LANES * (np.int64(k) - 1))
+        peaks = (in_row & (1.25 * gx >= gy)) | (in_column & (1.25 * gy > gx))
+        found = bits(peaks & (here > least_square) & (column > 0) & (column < width - 1))
+        level = bits(in_row & ((gx >= gy) | ~in_column))
+        size = population(found)
+        for batch in range(0, size, 4):  # four at a time, since the loop's end is hard to predict
+            for place in range(4):
+                lane = trailing_zeros(found | 1 << LANES)
+                marks[count + np.uint64(batch + place)] = 2 * (LANES * np.int64(k) + lane) + (
+                    level >> lane & 1
+                )
+                found &= found - 1
+        count += np.uint64(size)
+    for index in range(np.int64(count)):
+        x, sideways = np.uint64(marks[index] >> 1), np.uint64(marks[index] & 1)
+        scratch[COLUMN, index], scratch[IN_ROW, index] = np.int64(x) - LANES, np.int64(sideways)
+        scratch[GRADIENT_X, index], scratch[GRADIENT_Y, index] = (
+            scratch[ALONG_X + slot, x],
+            scratch[ALONG_Y + slot, x],
+        )
+        scratch[TOP, index] = scratch[SQUARE + slot, x]
+        scratch[BEFORE, index] = scratch[np.uint64(SQUARE + slot if sideways else upper), x - sideways]
+        scratch[AFTER, index] = scratch[np.uint64(SQUARE + slot if sideways else lower), x + sideways]
+    return np.int64(count)
 
 
 @inline
-def _place_peak(scratch: Array, x: np.uint64, y: int, peak: Array) -> None:
-    gx, gy, square = scratch[y % 3, x], scratch[3 + y % 3, x], scratch[6 + y % 3, x]
-    in_row = (square > scratch[6 + y % 3, x - np.uint64(1)]) & (
-        square >= scratch[6 + y % 3, x + np.uint64(1)]
-    )
-    in_column = (square > scratch[6 + (y - 1) % 3, x]) & (square >= scratch[6 + (y + 1) % 3, x])
-    level = in_row & ((abs(gx) >= abs(gy)) | (not in_column))
-    sideways, upwards = np.uint64(level), np.int64(not level)
-    # The square root of a Gaussian is nearer to a parabola than the Gaussian itself.
-    slope = math.sqrt(square)
-    top = math.sqrt(slope)
-    before = math.sqrt(math.sqrt(scratch[np.uint64(6 + (y - upwards) % 3), x - sideways]))
-    after = math.sqrt(math.sqrt(scratch[np.uint64(6 + (y + upwards) % 3), x + sideways]))
-    flatness = f32(1) / max(top + top - before - after, top * f32(0.5 / MAX_SPREAD**2))
-    offset = min(max(f32(0.5) * (after - before) * flatness, f32(-0.495)), f32(0.495))
-    peak["x"], peak["y"] = f32(x) + offset * f32(level), f32(y) + offset * f32(not level)
-    peak["normal_x"], peak["normal_y"], peak["slope"] = gx / slope, gy / slope, slope
-    peak["spread"] = abs(gx if level else gy) / slope * math.sqrt(f32(0.5) * top * flatness)
-    peak["next"] = peak["previous"] = -1
-
-
-@inline
-def _stands_out(planes: Planes, x: int, y: int, peak: Array) -> bool:
-    """Note the wider rise. False for a ripple beside a far larger step, as sharpening and JPEG leave them."""
-    reach, level = int(5.0), abs(peak["normal_x"]) >= abs(peak["normal_y"])
-    across, down = reach * level, reach * (not level)
+def _wider_rise(planes: Planes, x: int, y: int, peak: Array) -> float:
+    level = abs(peak["normal_x"]) >= abs(peak["normal_y"])
+    across, down = RISE_REACH * level, RISE_REACH * (not level)
     before = pixel(planes, max(y - down, 0) * planes.width + max(x - across, 0))
     after = pixel(planes, min(y + down, planes.height - 1) * planes.width + min(x + across, planes.width - 1))
-    peak["rise"] = math.copysign(f32(1), peak["normal_x"] if level else peak["normal_y"]) * (after - before)
-    return abs(after - before) < 20.0 * peak["slope"]
+    return math.copysign(f32(1), peak["normal_x"] if level else peak["normal_y"]) * (after - before)
+
+
+@inner
+def _place_peaks(planes: Planes, mask: Array, scratch: Array, y: int, count: int, peaks: Array) -> int:
+    """Write the noted peaks at their sub-pixel positions. Returns how many are kept."""
+    rows = as_lanes(scratch)
+    for k in range((count + LANES - 1) // LANES):
+        # The square root of a Gaussian is nearer to a parabola than the Gaussian itself.
+        slope, before, after = root(rows[TOP, k]), root(root(rows[BEFORE, k])), root(root(rows[AFTER, k]))
+        top, per_slope = root(slope), 1 / slope
+        flatness = 1 / larger(2 * top - before - after, top * (0.5 / MAX_SPREAD**2))
+        normal_x, normal_y = rows[GRADIENT_X, k] * per_slope, rows[GRADIENT_Y, k] * per_slope
+        rows[GRADIENT_X, k], rows[GRADIENT_Y, k], rows[TOP, k] = normal_x, normal_y, slope
+        rows[BEFORE, k] = smaller(larger(0.5 * (after - before) * flatness, -0.495), 0.495)
+        rows[AFTER, k] = abs(where(rows[IN_ROW, k] > 0, normal_x, normal_y)) * root(0.5 * top * flatness)
+    kept = np.uint64(0)
+    for index in range(count):
+        peak, x, offset = peaks[kept], np.int64(scratch[COLUMN, index]), scratch[BEFORE, index]
+        sideways = offset * scratch[IN_ROW, index]
+        peak["x"], peak["y"] = scratch[COLUMN, index] + sideways, f32(y) + (offset - sideways)
+        peak["normal_x"], peak["normal_y"] = scratch[GRADIENT_X, index], scratch[GRADIENT_Y, index]
+        peak["slope"], peak["spread"] = scratch[TOP, index], scratch[AFTER, index]
+        peak["next"] = peak["previous"] = -1
+        peak["rise"] = _wider_rise(planes, x, y, peak)
+        # A ripple beside a far larger step is left by sharpening or JPEG.
+        stands_out = abs(peak["rise"]) < f32(20.0) * peak["slope"]
+        kept += np.uint64(stands_out & (not len(mask) or mask[y, x] != 0))
+    return np.int64(kept)
 
 
 @inline
@@ -200,7 +247,7 @@ def link_row(peaks: Array, upper: int, upper_end: int, first: int, end: int, own
 @kernel
 def find_peaks(
     planes: Planes, mask: Array, least_slope: float, peaks: Array, row_spans: Array, counter: Array,
-    scratch: Array, flags: Array, columns: Array,
+    scratch: Array, columns: Array,
 ) -> None:  # fmt: skip
     """Fill `peaks`, strip by strip, and note each row's first and end index in `row_spans`.
 
@@ -218,20 +265,17 @@ def find_peaks(
         upper = first = strip * room
         for x in range(width):
             columns[1, x] = -1
-        for y in range(top - 2, bottom):
-            _gradient_row(planes, y + 1, scratch, (y + 1) % 3)
+        for y in range(top - 6, bottom):
+            _read_row(planes, y + 3, scratch)
+            if y >= top - 2:
+                _gradient_row(planes.channels, y + 1, as_lanes(scratch))
             if y < top:
                 continue
-            count = _peak_columns(scratch, y, width, f32(least_slope * least_slope), flags, columns[0])
+            count = _note_peaks(scratch, y, width, least_slope * least_slope, columns[0])
             if first + count > (strip + 1) * room:
                 row_spans[y, 1] = -1
                 break
-            end = first
-            for k in range(count):
-                column = np.uint64(columns[0, k])
-                if not len(mask) or mask[y, column]:
-                    _place_peak(scratch, column, y, peaks[np.uint64(end)])
-                    end += _stands_out(planes, np.int64(column), y, peaks[np.uint64(end)])
+            end = first + _place_peaks(planes, mask, scratch, y, count, peaks[first:])
             link_row(peaks, upper, first, first, end, columns[1])
             row_spans[y, 0], row_spans[y, 1] = first, end
             upper, first = first, end

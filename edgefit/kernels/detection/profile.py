@@ -5,6 +5,14 @@ import math
 import numpy as np
 
 from edgefit.kernels.compiler import inline
+from edgefit.kernels.lanes import (
+    Lanes,
+    larger,
+    repeated,
+    root,
+    smaller,
+    where,
+)
 
 f32 = np.float32
 
@@ -23,31 +31,29 @@ _STEP = tuple(_step_polynomial().astype(f32))
 
 
 @inline
-def step_and_slope(z: np.float32) -> tuple[np.float32, np.float32]:
+def step_and_slope(z: Lanes) -> tuple[Lanes, Lanes]:
     """Φ(z) - 1/2 and its derivative."""
-    inside = abs(z) < f32(Z_LIMIT)
-    z = z if inside else math.copysign(f32(Z_LIMIT), z)
+    inside = abs(z) < Z_LIMIT
+    z = smaller(larger(z, -Z_LIMIT), Z_LIMIT)
     square = z * z
-    value = derivative = f32(0)
+    value = derivative = repeated(0)
     for power in range(len(_STEP)):
         derivative = derivative * square + value
         value = value * square + _STEP[power]
-    return z * value, value + f32(2) * square * derivative if inside else f32(0)
+    return z * value, where(inside, value + 2 * square * derivative, 0)
 
 
 @inline
-def depth_in_blurs(
-    along: np.float32, cosine: np.float32, curvature: np.float32, blur: np.float32
-) -> tuple[np.float32, np.float32]:
+def depth_in_blurs(along: Lanes, cosine: Lanes, curvature: Lanes, blur: float) -> tuple[Lanes, Lanes]:
     """A point's distance from the edge and the pull of curvature, in blurs: its grey value is Φ of their sum.
 
     The point lies `along` px from the edge on a line whose `cosine` with the normal is given.
     Blur pulls a curved edge towards its centre by blur²·curvature / 2. The further terms are a
     fit to the exact blurred disc (Marcum's Q), good to 0.2% down to a radius of two blurs.
     """
-    power = along * (f32(2) * cosine + curvature * along)
-    inverse = f32(1) / (f32(1) + math.sqrt(abs(f32(1) + curvature * power)))
+    power = along * (2 * cosine + curvature * along)
+    inverse = 1 / (1 + root(abs(1 + curvature * power)))
     distance = power * inverse
     inwards, tightness = curvature * distance * inverse, blur * curvature
-    pull = tightness * inverse * (f32(1) + f32(0.8) * inwards * inwards + f32(0.17) * tightness * tightness)
-    return distance / blur, pull
+    pull = tightness * inverse * (1 + 0.8 * inwards * inwards + 0.17 * tightness * tightness)
+    return distance * (1 / blur), pull

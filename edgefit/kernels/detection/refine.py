@@ -1,5 +1,7 @@
 """Stations moved to where the grey values put the edge."""
 
+import math
+
 import numpy as np
 
 from edgefit.kernels.compiler import Array, inner, stack
@@ -21,11 +23,13 @@ from edgefit.kernels.detection.band import (
     aim,
     clearest_mixture,
     gather,
+    vectors,
 )
 from edgefit.kernels.detection.flanks import keep_neighbours_out, start_levels, sum_flanks, undo_far_side
 from edgefit.kernels.detection.peaks import FILTER_VARIANCE
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.detection.steps import (
+    COLUMN_LANES,
     COLUMNS,
     accumulate,
     common_levels_step,
@@ -33,75 +37,93 @@ from edgefit.kernels.detection.steps import (
     shift_variances,
     take_step,
 )
+from edgefit.kernels.lanes import (
+    LANES,
+    as_lanes,
+    counted_from,
+    larger,
+    repeated,
+    smaller,
+    total,
+    where,
+)
 
 f32 = np.float32
 
 MIN_BLUR = 0.35  # px; a pixel's own area blurs by 0.29
 MAX_BLUR = 3.2  # samples; wider edges are sampled at every second pixel or more
 MAX_PASSES = 4
+BLOCK_VECTORS = BLOCK // LANES
 
 
 @inner
 def refine_block(
-    planes: Planes, noise: np.float32, blur: np.float32, x: Array, y: Array, weight: Array,
+    planes: Planes, noise: float, blur: float, x: Array, y: Array, weight: Array,
     normal_x: Array, normal_y: Array, curvature: Array,
-) -> tuple[np.float32, np.float32, np.float32]:  # fmt: skip
+) -> tuple[float, float, float]:  # fmt: skip
     """Move up to BLOCK stations and multiply their weights by 1 / variance.
 
     Returns the blur, the mean step, and the factor by which the shared levels' error, which the
     stations' scatter does not show, widens the variance of their mean.
     """
     count = len(x)
-    state = stack((STATE_ROWS, BLOCK), f32)
-    samples = stack((SAMPLE_ROWS, BLOCK), f32)
-    sums = stack((COLUMNS, COLUMNS, BLOCK), f32)
+    station_state, station_samples = (
+        stack((STATE_ROWS, BLOCK), np.float32),
+        stack((SAMPLE_ROWS, BLOCK), np.float32),
+    )
+    state, samples = as_lanes(station_state), as_lanes(station_samples)
+    sums = as_lanes(stack((BLOCK_VECTORS, COLUMNS, COLUMN_LANES), np.float32))
     stride = int(blur / MAX_BLUR) + 1
-    blur = max(blur / f32(stride), f32(MIN_BLUR))
-    aim(x, y, normal_x, normal_y, curvature, stride, state)
-    mixture = clearest_mixture(planes, int(2 * blur) + 2, stride, count, state)
-    core, gathered_blur, crowded = 0, f32(0), False
-    tightest = max(abs(state[CURVATURE, 0]), abs(state[CURVATURE, count // 2]))
+    blur = max(blur / stride, MIN_BLUR)
+    aim(x, y, normal_x, normal_y, curvature, stride, station_state)
+    mixture = clearest_mixture(planes, int(2 * blur) + 2, stride, count, station_state)
+    core, gathered_blur, crowded = 0, 0.0, False
+    tightest = stride * max(abs(curvature[0]), abs(curvature[count // 2]))
     for number in range(MAX_PASSES):
         if crowded or not 0.75 * gathered_blur < blur < 1.3 * gathered_blur:
             gathered_blur = blur
             shoulder, look_ahead = int(2.6 * blur + 1.0), int(1.5 * blur + 1.0)
             core = int(3.2 * blur + 1.0)
             reach = min(core + int(1.5 * blur + 7.0), CENTRE - look_ahead)
-            gather(planes, mixture, reach + look_ahead, stride, count, state, samples)
+            gather(planes, mixture, reach + look_ahead, stride, count, station_state, station_samples)
             if number == 0:
                 start_levels(samples, shoulder, count, state)
-            keep_neighbours_out(
-                samples, shoulder - int(0.0), reach + look_ahead, look_ahead, noise, count, state
-            )
+            keep_neighbours_out(samples, shoulder, reach + look_ahead, look_ahead, noise, count, state)
             crowded = undo_far_side(samples, core, reach, blur, count, state) > count // 4
             sum_flanks(samples, core, reach, blur, noise, count, state)
         accumulate(samples, core, blur, count, state, sums)
         widening, variance = own_levels_step(noise, count, state, sums)
         middle, step, widening, share = common_levels_step(widening, variance, count, state, sums)
-        widening = min(max(widening, f32(-0.4)), f32(0.6))
+        widening = min(max(widening, -0.4), 0.6) if abs(widening) < math.inf else 0.0
         moved = take_step(middle, step, widening, share, blur, count, state, sums)
-        old_blur, blur = blur, min(max(blur * (f32(1) + widening), f32(MIN_BLUR)), f32(1.4 * MAX_BLUR))
+        old_blur, blur = blur, min(max(blur * (1 + widening), MIN_BLUR), 1.4 * MAX_BLUR)
         strictness = 1 + 10.0 * tightest * blur + 3.0 * crowded
         if abs(blur / old_blur - 1) * strictness < 0.08 and moved * strictness < 0.25:
             break
+        if variance > 1e9 * noise * noise and number > 0:
+            break
 
-    step_sum = shown = hidden = f32(0)
-    floor, misfit_share, misfit_times = f32(0.01**2), f32(0.12**2), f32(1 / 2.5)
-    peak_pull = f32(0.5) * (blur * blur + f32(FILTER_VARIANCE))
-    for i in range(count):
-        step, cosine, misfit = state[STEP, i], state[COSINE, i], state[MISFIT, i]
-        known, added = shift_variances(sums, i)
-        own = known + (f32(1) - share) * added
-        grey_variance = variance if variance > misfit_times * misfit else misfit_times * misfit
-        spread = grey_variance * own * (blur / step) ** 2 + floor
-        described = (misfit < f32(9) * noise * noise + misfit_share * step * step) & (
-            abs(state[EDGE, i] - state[START, i]) < f32(0.5) + blur
+    step_sum = shown = hidden = repeated(0)
+    peak_pull = 0.5 * (blur * blur + FILTER_VARIANCE)
+    for i in range(vectors(count)):
+        own_step, misfit = state[STEP, i], state[MISFIT, i]
+        known, added = shift_variances(sums[i])
+        own = known + (1 - share) * added
+        spread = larger(misfit / 2.5, variance) * own * (blur * blur) / (own_step * own_step) + 0.01**2
+        described = (
+            (misfit < 9 * noise * noise + 0.12**2 * own_step * own_step)
+            & (abs(state[EDGE, i] - state[START, i]) < 0.5 + blur)
+            & (spread < blur * blur)
         )
         # Where the model does not describe the pixels, the peak stays, less the pull of its curvature.
-        edge = state[EDGE, i] if described else state[START, i] + peak_pull * state[CURVATURE, i] / cosine
-        x[i] = np.float64(state[PIXEL_X, i]) + f32(stride) * edge * state[ACROSS, i]
-        y[i] = np.float64(state[PIXEL_Y, i]) + f32(stride) * edge * state[DOWN, i]
-        weight[i] /= spread if described & (spread < blur * blur) else blur * blur * f32(0.2)
-        step_sum += abs(step)
-        shown, hidden = shown + f32(1) / own, hidden + f32(1) / (known + added)
-    return blur * f32(stride), step_sum / f32(count), shown / hidden
+        unrefined = state[START, i] + peak_pull * state[CURVATURE, i] / state[COSINE, i]
+        state[EDGE, i] = stride * where(described, state[EDGE, i], unrefined)
+        state[MISFIT, i] = 1 / where(described, spread, 0.2 * blur * blur)
+        real = where(counted_from(LANES * i) < count, 1, 0)
+        step_sum += real * smaller(abs(own_step), 1e30)
+        shown, hidden = shown + real / own, hidden + real / (known + added)
+    for i in range(count):
+        x[i] = np.float64(station_state[PIXEL_X, i]) + station_state[EDGE, i] * station_state[ACROSS, i]
+        y[i] = np.float64(station_state[PIXEL_Y, i]) + station_state[EDGE, i] * station_state[DOWN, i]
+        weight[i] *= station_state[MISFIT, i]
+    return blur * stride, total(step_sum) / count, np.float64(total(shown) / total(hidden))

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import Array, inline, inner, stack
 from edgefit.kernels.detection.band import (
     CENTRE,
     COSINE,
@@ -24,174 +24,217 @@ from edgefit.kernels.detection.band import (
     PIXEL_Y,
     SHADE,
     STEP,
-    padded,
+    vectors,
 )
 from edgefit.kernels.detection.profile import depth_in_blurs, step_and_slope
+from edgefit.kernels.lanes import (
+    LANES,
+    Lanes,
+    as_lanes,
+    counted_from,
+    larger,
+    repeated,
+    smaller,
+    total,
+    where,
+)
 
 f32 = np.float32
 
-# The columns of the problem; `sums[a, b, i]`, a <= b, are station i's normal equations.
+# The columns of the problem; `sums[i, a, b]`, a <= b, are the stations' normal equations.
+# Once an unknown is eliminated, its diagonal entry holds the reciprocal.
 SHIFT, LEVEL, RISE, WIDTH, RESIDUAL = range(5)
-COLUMNS, OWN_COLUMNS = 5, 3
+COLUMNS, OWN_COLUMNS, COMMON_COLUMNS = 5, 3, 6
+COLUMN_LANES, COMMON_LANES = COLUMNS * LANES, COMMON_COLUMNS * LANES
 RIDGE = 1e-4  # keeps a station with no usable samples solvable
 MAX_MOVE = 0.7  # blurs; the linear model ends there
 
 
+@inline
+def _add_sample(system: Array, weight: Lanes, terms: tuple[Lanes, ...]) -> None:
+    for a in range(len(terms)):
+        weighted = weight * terms[a]
+        for b in range(len(terms)):
+            if b >= a:
+                system[a, b] += weighted * terms[b]
+
+
 @inner
-def accumulate(samples: Array, core: int, blur: np.float32, count: int, state: Array, sums: Array) -> None:
-    for i in range(padded(count)):
-        dark_count, bright_count = state[FLANK_COUNT, i], state[FLANK_COUNT + 1, i]
-        dark = state[FLANK_LEVEL, i] - state[MIDDLE, i] + f32(0.5) * state[STEP, i]
-        bright = state[FLANK_LEVEL + 1, i] - state[MIDDLE, i] - f32(0.5) * state[STEP, i]
-        dark_terms, bright_terms = (
-            (f32(0), f32(1), f32(-0.5), f32(0), dark),
-            (f32(0), f32(1), f32(0.5), f32(0), bright),
-        )
+def accumulate(samples: Array, core: int, blur: float, count: int, state: Array, sums: Array) -> None:
+    """Fill `sums`, with the stations' own unknowns eliminated, and MISFIT with their numbers of samples."""
+    system = as_lanes(stack((COLUMNS, COLUMN_LANES), np.float32))
+    zero, one = repeated(0), repeated(1)
+    for i in range(vectors(count)):
+        middle, step, size = state[MIDDLE, i], state[STEP, i], zero
         for a in range(COLUMNS):
             for b in range(COLUMNS):
-                if b >= a:
-                    sums[a, b, i] = (
-                        dark_count * dark_terms[a] * dark_terms[b]
-                        + bright_count * bright_terms[a] * bright_terms[b]
-                        + f32(RIDGE * (a == b))
-                    )
-        sums[RESIDUAL, RESIDUAL, i] += state[FLANK_SQUARES, i] + state[FLANK_SQUARES + 1, i]
-        state[MISFIT, i] = dark_count + bright_count  # counts the samples, for now
-    for row in range(-core, core + 1):
-        k, values = f32(row), samples[CENTRE + row]
-        for i in range(padded(count)):
+                system[a, b] = repeated(RIDGE * (a == b))
+        for side in range(2):
+            rise = repeated(side - 0.5)
+            residual = state[FLANK_LEVEL + side, i] - middle - step * rise
+            _add_sample(system, state[FLANK_COUNT + side, i], (zero, one, rise, zero, residual))
+            system[RESIDUAL, RESIDUAL] += state[FLANK_SQUARES + side, i]
+            size += state[FLANK_COUNT + side, i]
+        for row in range(-core, core + 1):
+            k = repeated(row)
             depth, pull = depth_in_blurs(k - state[EDGE, i], state[COSINE, i], state[CURVATURE, i], blur)
             rise, slope = step_and_slope(depth + pull)
-            used = f32((-k <= state[LIMIT, i]) & (k <= state[LIMIT + 1, i]))
-            residual = values[i] * (f32(1) - state[SHADE, i] * k) - state[MIDDLE, i] - state[STEP, i] * rise
-            terms = (slope, f32(1), rise, state[STEP, i] * slope * (pull - depth), residual)
-            state[MISFIT, i] += used
-            for a in range(COLUMNS):
-                for b in range(COLUMNS):
-                    if b >= a:
-                        sums[a, b, i] += used * terms[a] * terms[b]
-    for i in range(padded(count)):
+            used = where((-k <= state[LIMIT, i]) & (k <= state[LIMIT + 1, i]), 1, 0)
+            residual = samples[np.uint64(CENTRE + row), i] * (1 - state[SHADE, i] * k) - middle - step * rise
+            _add_sample(system, used, (slope, one, rise, step * slope * (pull - depth), residual))
+            size += used
+        state[MISFIT, i] = size
         for pivot in range(OWN_COLUMNS):
-            inverse = f32(1) / sums[pivot, pivot, i]
+            inverse = 1 / system[pivot, pivot]
             for a in range(COLUMNS):
                 for b in range(COLUMNS):
                     if b >= a > pivot:
-                        sums[a, b, i] -= sums[pivot, a, i] * inverse * sums[pivot, b, i]
+                        system[a, b] -= system[pivot, a] * inverse * system[pivot, b]
+            system[pivot, pivot] = inverse
+        for a in range(COLUMNS):
+            for b in range(COLUMNS):
+                if b >= a:
+                    sums[i, a, b] = system[a, b]
 
 
-@inner
-def own_levels_step(
-    noise: np.float32, count: int, state: Array, sums: Array
-) -> tuple[np.float32, np.float32]:
+@inline
+def _is_station(i: int, count: int) -> Lanes:
+    return counted_from(LANES * i) < count
+
+
+@inline
+def own_levels_step(noise: float, count: int, state: Array, sums: Array) -> tuple[float, float]:
     """The relative change of the blur, and the variance of the grey values about the model.
 
     Turns MISFIT into each station's own mean square residual.
     """
-    information = pull = f32(1e-12)
-    for i in range(padded(count)):
-        weight = f32(1) / (
-            f32(4) * noise * noise * state[MISFIT, i] + abs(sums[RESIDUAL, RESIDUAL, i]) + f32(1e-20)
+    information = pull = precision = repeated(0)
+    for i in range(vectors(count)):
+        weight = where(
+            _is_station(i, count),
+            1 / (4 * noise * noise * state[MISFIT, i] + abs(sums[i, RESIDUAL, RESIDUAL])),
+            0,
         )
-        information += weight * sums[WIDTH, WIDTH, i]
-        pull += weight * sums[WIDTH, RESIDUAL, i]
-    widening, precision = pull / information, f32(0)
-    for i in range(padded(count)):
-        squares = sums[RESIDUAL, RESIDUAL, i] - widening * (
-            f32(2) * sums[WIDTH, RESIDUAL, i] - widening * sums[WIDTH, WIDTH, i]
+        information += weight * sums[i, WIDTH, WIDTH]
+        pull += weight * sums[i, WIDTH, RESIDUAL]
+    widening = total(pull) / total(information)
+    for i in range(vectors(count)):
+        own = sums[i]
+        squares = own[RESIDUAL, RESIDUAL] - widening * (
+            2 * own[WIDTH, RESIDUAL] - widening * own[WIDTH, WIDTH]
         )
-        freedom = state[MISFIT, i] - f32(OWN_COLUMNS)
-        state[MISFIT, i] = abs(squares) / (freedom if freedom > f32(1) else f32(1))
-        precision += f32(i < count) / (state[MISFIT, i] + noise * noise)
+        state[MISFIT, i] = abs(squares) / larger(state[MISFIT, i] - OWN_COLUMNS, 1)
+        precision += where(_is_station(i, count), 1 / (state[MISFIT, i] + noise * noise), 0)
     # A harmonic mean, so that dirt counts little.
-    return widening, max(f32(1.05 * count) / precision - noise * noise, f32(0.1) * noise * noise)
+    return widening, max(1.05 * count / total(precision) - noise * noise, 0.1 * noise * noise)
 
 
 @inline
-def _own_levels(sums: Array, i: int, widening: np.float32) -> tuple[np.float32, np.float32]:
-    rise = (sums[RISE, RESIDUAL, i] - sums[RISE, WIDTH, i] * widening) / sums[RISE, RISE, i]
-    level = sums[LEVEL, RESIDUAL, i] - sums[LEVEL, WIDTH, i] * widening - sums[LEVEL, RISE, i] * rise
-    return level / sums[LEVEL, LEVEL, i], rise
+def _own_levels(own: Array, widening: float) -> tuple[Lanes, Lanes]:
+    rise = (own[RISE, RESIDUAL] - own[RISE, WIDTH] * widening) * own[RISE, RISE]
+    return (own[LEVEL, RESIDUAL] - own[LEVEL, WIDTH] * widening - own[LEVEL, RISE] * rise) * own[
+        LEVEL, LEVEL
+    ], rise
 
 
 @inner
 def common_levels_step(
-    widening: np.float32, variance: np.float32, count: int, state: Array, sums: Array
-) -> tuple[np.float32, np.float32, np.float32, np.float32]:
+    widening: float, variance: float, count: int, state: Array, sums: Array
+) -> tuple[float, float, float, float]:
     """One middle level, step and change of blur for all, and how far that fits the pixels, from 0 to 1.
 
     An error in a station's own middle level looks like a shift of the edge, and a common one has less.
     """
-    ll = lr = lw = rr = rw = ww = l_rhs = r_rhs = w_rhs = total = f32(0)
-    lx = ly = lxx = lyy = rx = ry = rhs_x = rhs_y = f32(0)
-    middle, step = state[MIDDLE, count // 2], state[STEP, count // 2]  # a reference, against rounding
-    for i in range(padded(count)):
-        # Undo the elimination of LEVEL and RISE: their rows, scaled, are a square root of the system.
-        weight = f32((i < count) & (state[MISFIT, i] < f32(4) * variance))
-        level, rise = _own_levels(sums, i, widening)
+    # The eliminated rows LEVEL and RISE act as two samples a station. The unknowns are the level, the
+    # rise and the blur; two more columns, the position in the block, test the level for a trend.
+    lanes = as_lanes(stack((COMMON_COLUMNS, COMMON_LANES), np.float32))
+    zero = repeated(0)
+    for a in range(COMMON_COLUMNS):
+        for b in range(COMMON_COLUMNS):
+            lanes[a, b] = zero
+    first = where(_is_station(0, count), 1 / min(count, LANES), 0)
+    middle, step = np.float64(total(first * state[MIDDLE, 0])), np.float64(total(first * state[STEP, 0]))
+    left, top = total(state[PIXEL_X, 0]) / LANES, total(state[PIXEL_Y, 0]) / LANES
+    for i in range(vectors(count)):
+        own = sums[i]
+        weight = where(_is_station(i, count) & (state[MISFIT, i] < 4 * variance), 1, 0)
+        level, rise = _own_levels(own, widening)
         level, rise = level + state[MIDDLE, i] - middle, rise + state[STEP, i] - step
-        own_ll, own_rr = weight * sums[LEVEL, LEVEL, i], weight * sums[RISE, RISE, i]
-        level_r, level_w = (
-            sums[LEVEL, RISE, i] / sums[LEVEL, LEVEL, i],
-            sums[LEVEL, WIDTH, i] / sums[LEVEL, LEVEL, i],
+        by_rise, by_width = own[LEVEL, RISE] * own[LEVEL, LEVEL], own[LEVEL, WIDTH] * own[LEVEL, LEVEL]
+        x, y = state[PIXEL_X, i] - left, state[PIXEL_Y, i] - top
+        _add_sample(
+            lanes, weight / own[LEVEL, LEVEL], (repeated(1), by_rise, by_width, level + by_rise * rise, x, y)
         )
-        rise_w = sums[RISE, WIDTH, i] / sums[RISE, RISE, i]
-        first = level + level_r * rise
-        ll, lr, lw = ll + own_ll, lr + own_ll * level_r, lw + own_ll * level_w
-        rr, rw = rr + own_ll * level_r * level_r + own_rr, rw + own_ll * level_r * level_w + own_rr * rise_w
-        ww += own_ll * level_w * level_w + own_rr * rise_w * rise_w + weight * sums[WIDTH, WIDTH, i]
-        l_rhs, r_rhs = l_rhs + own_ll * first, r_rhs + own_ll * first * level_r + own_rr * rise
-        w_rhs += own_ll * first * level_w + own_rr * rise * rise_w
-        total += own_ll * first * first + own_rr * rise * rise
-        x, y = state[PIXEL_X, i] - state[PIXEL_X, 0], state[PIXEL_Y, i] - state[PIXEL_Y, 0]
-        lx, ly, lxx, lyy = lx + own_ll * x, ly + own_ll * y, lxx + own_ll * x * x, lyy + own_ll * y * y
-        rx, ry = rx + own_ll * level_r * x, ry + own_ll * level_r * y
-        rhs_x, rhs_y = rhs_x + own_ll * first * x, rhs_y + own_ll * first * y
-    rr, rw, ww = rr - lr * lr / ll, rw - lr * lw / ll, ww - lw * lw / ll
-    r_left, w_left = r_rhs - lr * l_rhs / ll, w_rhs - lw * l_rhs / ll
-    further = (w_left - rw * r_left / rr) / (ww - rw * rw / rr)
-    rise = (r_left - rw * further) / rr
-    level = (l_rhs - lr * rise - lw * further) / ll
+        _add_sample(
+            lanes,
+            weight / own[RISE, RISE],
+            (zero, repeated(1), own[RISE, WIDTH] * own[RISE, RISE], rise, zero, zero),
+        )
+        lanes[2, 2] += weight * own[WIDTH, WIDTH]
+    system = stack((COMMON_COLUMNS, COMMON_COLUMNS), np.float64)
+    for a in range(COMMON_COLUMNS):
+        for b in range(COMMON_COLUMNS):
+            if b >= a:
+                system[a, b] = total(lanes[a, b])
+    least_spread = system[0, 0]  # one px²: a block that runs along an axis has no trend across it
+    for pivot in range(3):
+        for a in range(pivot + 1, COMMON_COLUMNS):
+            for b in range(a, COMMON_COLUMNS):
+                system[a, b] -= system[pivot, a] * system[pivot, b] / system[pivot, pivot]
+    further = system[2, 3] / system[2, 2]
+    common_rise = (system[1, 3] - system[1, 2] * further) / system[1, 1]
+    common_level = (system[0, 3] - system[0, 1] * common_rise - system[0, 2] * further) / system[0, 0]
     # Two χ² tests: of the levels' scatter, with two degrees a station, and of their trend, with one.
-    scatter = (total - level * l_rhs - rise * r_rhs - further * w_rhs) / (f32(2 * count) * variance)
-    mean = (l_rhs - lr * rise) / ll
-    trend_x = (rhs_x - mean * lx - rise * rx) ** 2 / (lxx - lx * lx / ll + ll)
-    trend_y = (rhs_y - mean * ly - rise * ry) ** 2 / (lyy - ly * ly / ll + ll)
-    share = f32(min(2 - max(trend_x, trend_y) / (variance * 4.0), 4.5 - scatter, 1.0))
-    if not (share > 0 and scatter > -1):
-        return middle, step, widening, f32(0)
-    return middle + level, step + rise, widening + share * further, share
-
-
-@inner
-def take_step(
-    middle: np.float32, step: np.float32, widening: np.float32, share: np.float32,
-    blur: np.float32, count: int, state: Array, sums: Array,
-) -> np.float32:  # fmt: skip
-    """Back-substitute, with levels `share` of the way from own to common. Returns the mean move, in blurs."""
-    moved = f32(0)
-    for i in range(padded(count)):
-        level, rise = _own_levels(sums, i, widening)
-        level += share * (middle - state[MIDDLE, i] - level)
-        rise += share * (step - state[STEP, i] - rise)
-        shift = (
-            sums[SHIFT, RESIDUAL, i]
-            - sums[SHIFT, WIDTH, i] * widening
-            - sums[SHIFT, LEVEL, i] * level
-            - sums[SHIFT, RISE, i] * rise
+    scatter = abs(system[3, 3]) / (2 * count * variance)
+    trend = (
+        max(
+            system[3, 4] ** 2 / (system[4, 4] + least_spread),
+            system[3, 5] ** 2 / (system[5, 5] + least_spread),
         )
-        state[MIDDLE, i] += level
-        state[STEP, i] += rise
-        move = shift / (sums[SHIFT, SHIFT, i] * state[STEP, i])
-        move = move if abs(move) < f32(MAX_MOVE) else math.copysign(f32(MAX_MOVE), move)
-        state[EDGE, i] -= move * blur / state[COSINE, i]
-        moved += f32(i < count) * abs(move)
-    return moved / f32(count)
+        / variance
+    )
+    share = min(2 - trend / 4.0, 4.5 - scatter, 1.0)
+    if not (share > 0 and scatter < math.inf):
+        return middle, step, widening, 0.0
+    return middle + common_level, step + common_rise, widening + share * further, share
 
 
 @inline
-def shift_variances(sums: Array, i: int) -> tuple[np.float32, np.float32]:
+def take_step(
+    middle: float,
+    step: float,
+    widening: float,
+    share: float,
+    blur: float,
+    count: int,
+    state: Array,
+    sums: Array,
+) -> float:
+    """Back-substitute, with levels `share` of the way from own to common. Returns the mean move, in blurs."""
+    moved = repeated(0)
+    for i in range(vectors(count)):
+        own = sums[i]
+        level, rise = _own_levels(own, widening)
+        level += share * (middle - state[MIDDLE, i] - level)
+        rise += share * (step - state[STEP, i] - rise)
+        shift = (
+            own[SHIFT, RESIDUAL]
+            - own[SHIFT, WIDTH] * widening
+            - own[SHIFT, LEVEL] * level
+            - own[SHIFT, RISE] * rise
+        )
+        state[MIDDLE, i] += level
+        state[STEP, i] += rise
+        move = smaller(larger(shift * own[SHIFT, SHIFT] / state[STEP, i], -MAX_MOVE), MAX_MOVE)
+        state[EDGE, i] -= move * blur / state[COSINE, i]
+        moved += where(_is_station(i, count), abs(move), 0)
+    return total(moved) / count
+
+
+@inline
+def shift_variances(own: Array) -> tuple[Lanes, Lanes]:
     """The variance of SHIFT per unit of grey variance with known levels, and what own levels add to it."""
-    known = f32(1) / sums[SHIFT, SHIFT, i]
-    by_level = sums[SHIFT, LEVEL, i] * known
-    by_rise = sums[SHIFT, RISE, i] * known - by_level * sums[LEVEL, RISE, i] / sums[LEVEL, LEVEL, i]
-    return known, by_level * by_level / sums[LEVEL, LEVEL, i] + by_rise * by_rise / sums[RISE, RISE, i]
+    known = own[SHIFT, SHIFT]
+    by_level = own[SHIFT, LEVEL] * known
+    by_rise = own[SHIFT, RISE] * known - by_level * own[LEVEL, RISE] * own[LEVEL, LEVEL]
+    return known, by_level * by_level * own[LEVEL, LEVEL] + by_rise * by_rise * own[RISE, RISE]
