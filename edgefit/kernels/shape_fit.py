@@ -26,6 +26,7 @@ _TOLERANCE = 0.05  # standard deviations: stopping this far short adds 0.25% to 
 _MOST_STEPS = 30
 _MOST_ROUNDS = 8  # of reweighting
 _LEAST_NOISE = 0.01  # px. Edge points have systematic errors of this size, which are not outliers.
+_FORM_ERROR = 1.2e-4  # px per edge point. A real rim of 4,000 points wanders by 0.5 px, and that is no dirt.
 
 # Dirt on a quarter of an edge drags the fit until none of it stands out. It does lie within three
 # neighbouring eighths, though, and the fit is far better without those.
@@ -98,6 +99,7 @@ def fit_shape(
         return TOO_FEW
     system, costs = stack((7, 7), np.float64), stack(_MOST_STEPS, np.float64)
     curve, fitted_weight, cost = _with_unit_slope(start, x, y), weight, 0.0
+    form_error = max(_LEAST_NOISE, _FORM_ERROR * count)
     for round_ in range(_MOST_ROUNDS):
         status, curve, steps = minimise(
             kind, curve, x, y, fitted_weight, _TOLERANCE, residuals, system, costs
@@ -108,9 +110,9 @@ def fit_shape(
         if not robust or count <= 2 * unknowns or (round_ > 0 and steps == 0) or round_ == _MOST_ROUNDS - 1:
             break
         fitted = curve
-        if round_ == 0 and cost > _LEAST_DIRT_RMS**2 * total_weight:
+        if round_ == 0 and cost > max(_LEAST_DIRT_RMS, 4 * form_error) ** 2 * total_weight:
             curve = _without_dirt(kind, curve, x, y, weight, cost, residuals)
-        variance = robust_variance(residuals, weight, unknowns, _LEAST_NOISE**2 * total_weight / count)
+        variance = robust_variance(residuals, weight, unknowns, form_error**2 * total_weight / count)
         fitted_weight = scratch[: len(x)]
         lowered = reweigh(TAPER, residuals, weight, variance, fitted_weight, inliers)
         if round_ == 0 and lowered == 0 and curve == fitted:
