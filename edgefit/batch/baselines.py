@@ -1,10 +1,12 @@
 """A baseline: the shapes that an image is expected to give, stored beside it with the options used."""
 
+import hashlib
 import json
 import math
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -16,6 +18,7 @@ from edgefit.geometry.detections import Detections
 from edgefit.io.files import write_text
 from edgefit.io.images import Photo
 from edgefit.metrology.comparison import TOLERANCE, Change, compare
+from edgefit.metrology.steadiness import LOST, Wander, beyond_noise, wander_of
 from edgefit.vision.detect import detect
 
 _NAME = re.compile(r"(?P<image>.+)\.baseline(\.(?P<page>\d+))?\.json")
@@ -38,6 +41,8 @@ class Baseline:
     found: Detections
     options: dict[str, Any]  # of `detect`; a mask is a path
     tolerance: float
+    pixels: str  # a digest of the image
+    wander: Wander
 
     def save(self, path: Path) -> None:
         """A line for each shape, so that a diff shows which of them changed."""
@@ -45,11 +50,12 @@ class Baseline:
         if "mask" in options:
             options["mask"] = Path(os.path.relpath(options["mask"], path.parent)).as_posix()
         name = self.found.path and Path(self.found.path).name
-        document: dict[str, Any] = replace(self.found, path=name).to_dict() | {
-            "options": options,
-            "tolerance": self.tolerance,
-        }
+        document = replace(self.found, path=name).to_dict()
+        for record in document["shapes"]:
+            if (wander := self.wander.get(record["id"])) is not None:
+                record["wander"] = "lost" if wander == LOST else wander
         shapes = ",\n".join(f"    {json.dumps(_rounded(shape))}" for shape in document.pop("shapes"))
+        document |= {"pixels": self.pixels, "options": options, "tolerance": self.tolerance}
         head = "".join(
             f'  "{key}": {json.dumps(value, default=_as_list)},\n' for key, value in document.items()
         )
@@ -62,6 +68,8 @@ class Baseline:
             found: Detections = Detections.from_dict(document)
             options = dict(document["options"])
             _check(options, document["tolerance"])
+            moves = {shape["id"]: shape["wander"] for shape in document["shapes"] if "wander" in shape}
+            wander = {id: LOST if move == "lost" else float(move) for id, move in moves.items()}
         except KeyError as error:
             raise FileError(f"cannot read the baseline {path}: it has no {error}") from error
         except (OSError, TypeError, ValueError, FileError) as error:
@@ -70,7 +78,7 @@ class Baseline:
             ) from error
         if "mask" in options:
             options["mask"] = os.path.abspath(path.parent / options["mask"])
-        return cls(found, options, document["tolerance"])
+        return cls(found, options, document["tolerance"], document.get("pixels", ""), wander)
 
 
 def _check(options: dict[str, Any], tolerance: float) -> None:
@@ -100,6 +108,7 @@ class Comparison(NamedTuple):
     found: Detections
     changes: list[Change]
     problem: str | None = None
+    within_noise: int = 0  # further changes, of a kind that noise alone makes
 
     @property
     def passed(self) -> bool:
@@ -115,8 +124,9 @@ def update_baseline(
         options, tolerance = options or stored.options, stored.tolerance if tolerance is None else tolerance
     tolerance = TOLERANCE if tolerance is None else tolerance
     _check(options, tolerance)
-    found = detect(photo, threads=threads, **options)
-    Baseline(found, options, tolerance).save(path)
+    find = partial(detect, threads=threads, **options)
+    found = find(photo)
+    Baseline(found, options, tolerance, _digest(photo), wander_of(photo, found, find, tolerance)).save(path)
     return found
 
 
@@ -135,5 +145,14 @@ def compare_with_baseline(
         )
     tolerance = stored.tolerance if tolerance is None else tolerance
     _check(options, tolerance)
-    found = detect(photo, threads=threads, **options or stored.options)
-    return Comparison(found, compare(stored.found, found, tolerance))
+    find = partial(detect, threads=threads, **options or stored.options)
+    found = find(photo)
+    if _digest(photo) == stored.pixels:  # in the very same pixels, no change is down to noise
+        return Comparison(found, compare(stored.found, found, tolerance))
+    changes = compare(stored.found, found, tolerance, significance=0)
+    real = changes and beyond_noise(changes, stored.wander, wander_of(photo, found, find, tolerance))
+    return Comparison(found, real, within_noise=len(changes) - len(real))
+
+
+def _digest(photo: Photo) -> str:
+    return hashlib.sha256(photo.pixels.data).hexdigest()[:16]

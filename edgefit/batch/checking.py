@@ -23,6 +23,7 @@ from edgefit.batch.sources import Source, image_record
 from edgefit.geometry.detections import FORMAT, Detections
 from edgefit.io.images import Photo
 from edgefit.render.difference import draw_difference
+from edgefit.text import counted
 
 _MOST_DETAILS = 20  # lines for one image; the JSON and the CSV hold all
 
@@ -68,7 +69,8 @@ class CheckJob(Job[Comparison]):
         if self.update:
             return Outcome(DONE, f"stored {result.found.summary()}")
         if result.passed:
-            return Outcome(PASSED, result.found.summary())
+            noise = f"; {counted(result.within_noise, 'change')} within noise" if result.within_noise else ""
+            return Outcome(PASSED, result.found.summary() + noise)
         if result.problem:
             return Outcome(FAILED, f"{result.problem}; --update stores a new one")
         counts = Counter(change.kind for change in result.changes)
@@ -78,13 +80,14 @@ class CheckJob(Job[Comparison]):
         return Outcome(FAILED, ", ".join(f"{count} {kind}" for kind, count in counts.items()), details)
 
     def document(self, result: Comparison, source: Source) -> dict[str, Any]:
-        changes = [change.to_dict() for change in result.changes]
-        document = {
+        return {
             "format": FORMAT,
             "image": image_record(source.path, source.page),
             "passed": result.passed,
+            **({"reason": result.problem} if result.problem else {}),
+            "changes": [change.to_dict() for change in result.changes],
+            "within_noise": result.within_noise,
         }
-        return document | ({"reason": result.problem} if result.problem else {}) | {"changes": changes}
 
     def failure(self, task: Task, error: str) -> Outcome:
         outcome = super().failure(task, error)

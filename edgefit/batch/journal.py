@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,7 +14,10 @@ from platformdirs import user_cache_path
 
 from edgefit import __version__
 from edgefit.batch.job import ERROR, Job, Outcome, Task
-from edgefit.io.files import PathLike, explaining_write_errors
+from edgefit.io.files import PathLike, explaining_write_errors, remove_leftovers
+
+_PREFIX = ".edgefit-journal-"
+_KEPT_SECONDS = 30 * 24 * 3600  # for a batch that is never resumed
 
 
 def _version_of(path: PathLike | None) -> list[int] | None:
@@ -36,7 +40,7 @@ class Journal:
 
     def __init__(self, job: Job, arguments: Sequence[str], resume: bool) -> None:
         settings = type(job).__name__, job.settings(), job.outputs, list(map(_version_of, job.input_files()))
-        name = f".edgefit-journal-{_digest((__version__, Path.cwd(), arguments, settings)).decode()}"
+        name = f"{_PREFIX}{_digest((__version__, Path.cwd(), arguments, settings)).decode()}"
         regular = [path for path in map(Path, job.outputs.files) if path.is_file() or not path.exists()]
         self._path = (regular[0].parent if regular else user_cache_path("edgefit")) / name
         self._file: BinaryIO | None = None
@@ -94,3 +98,4 @@ class Journal:
         self.close()
         with suppress(OSError):
             self._path.unlink()
+        remove_leftovers(self._path.parent, time.time() - _KEPT_SECONDS, _PREFIX)

@@ -134,11 +134,12 @@ def _is_deep(image: Any, header: bytes) -> bool:
     """Whether Pillow would drop bits, or rescale the levels in a slow Python loop."""
     if image.format == "PNG":
         return header[24] == 16  # IHDR's bit depth
-    if image.format == "PPM":
-        return image.tile[0].codec_name != "raw" and image.mode != "1" and image.tile[0].args[-1] > 255
+    if image.format == "PPM" and image.mode != "1":
+        decoder, arguments = image.tile[0].codec_name, image.tile[0].args
+        return decoder == "ppm" or (decoder == "ppm_plain" and arguments[-1] > 255)  # the highest level
     if image.format == "AVIF" and (box := header.find(b"av1C")) >= 0:
         return bool(header[box + 6] & 0x40)  # the high_bitdepth flag
-    return False
+    return image.format == "JPEG2000" and image.mode in ("RGB", "RGBA")  # Pillow does not tell the depth
 
 
 def _decode_deep(image: Image.Image, stream: BinaryIO) -> Raster:
@@ -170,9 +171,10 @@ def _from_pillow(image: Image.Image) -> Raster:
 
 
 def _with_metadata(samples: np.ndarray, image: Image.Image, rgb: bool) -> Raster:
-    if "exif" not in image.info and image.format in ("PPM", "BMP", "GIF"):
+    try:
+        exif = image.getexif()
+    except SyntaxError:  # unreadable metadata, which viewers ignore too
         return Raster(samples, rgb)
-    exif = image.getexif()
     samples = turn_upright(samples, exif.get(ExifTags.Base.Orientation))
     return Raster(samples, rgb, _is_camera_photo(exif, image.info.get("icc_profile")))
 

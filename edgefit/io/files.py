@@ -105,9 +105,9 @@ def is_own_picture(path: PathLike) -> bool:
     return False
 
 
-def remove_leftovers(folder: Path, before: float) -> None:
-    """Delete the temporary files of a process that was killed before this time."""
-    for path in folder.glob(f"{_TEMPORARY}*"):
+def remove_leftovers(folder: Path, before: float, prefix: str = _TEMPORARY) -> None:
+    """Delete the working files of runs that were killed before this time."""
+    for path in folder.glob(f"{prefix}*"):
         with suppress(OSError):
             if path.stat().st_mtime < before:
                 path.unlink()

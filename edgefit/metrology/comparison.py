@@ -63,12 +63,14 @@ class Change(NamedTuple):
         return record | {name: shape and shape.to_dict() for name, shape in shapes.items()}
 
 
-def compare(before: Detections, after: Detections, tolerance: float = TOLERANCE) -> list[Change]:
-    """The changes between two results in px. A shape may move by `tolerance`, or as its `std` allows."""
+def compare(
+    before: Detections, after: Detections, tolerance: float = TOLERANCE, significance: float = _SIGNIFICANCE
+) -> list[Change]:
+    """The changes between two results in px. A shape may move by `tolerance`, or by `significance` std."""
     old, new = list(before), list(after)
     partners = _match(old, new)
     changes = [
-        _difference(shape, new[partners[index]], tolerance)
+        _difference(shape, new[partners[index]], tolerance, significance)
         if index in partners
         else Change("vanished", shape, None)
         for index, shape in enumerate(old)
@@ -118,11 +120,11 @@ def _mean_gaps(outlines: np.ndarray, others: np.ndarray) -> np.ndarray:
     return np.abs(offsets - along.clip(0, 1) * steps).min(axis=2).mean(axis=1)
 
 
-def _difference(old: Shape, new: Shape, tolerance: float) -> Change | None:
+def _difference(old: Shape, new: Shape, tolerance: float, significance: float) -> Change | None:
     shorter, longer = sorted((old, new), key=lambda shape: shape.length)
     points = shorter.outline(_OUTLINE_POINTS)
     moves = np.abs(np.abs(longer.distance(points)) - np.abs(shorter.distance(points)))
-    allowed = np.fmax(tolerance, _SIGNIFICANCE * np.hypot(old.distance_std(points), new.distance_std(points)))
+    allowed = np.fmax(tolerance, significance * np.hypot(old.distance_std(points), new.distance_std(points)))
     worst = np.argmax(np.where(moves > allowed, moves, 0))
     if old.type != new.type:
         return Change("changed type", old, new, float(moves.max()), tolerance)

@@ -5,4 +5,4 @@ from edgefit.render.gauge import draw_inspection
 from edgefit.render.overlay import draw
 from edgefit.render.plots import plot_fit
 
-__all__ = ["draw", "draw_inspection", "plot_fit", "load", "save"]
+__all__ = ["draw", "draw_inspection", "load", "plot_fit", "save"]

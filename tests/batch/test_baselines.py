@@ -11,11 +11,12 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import edgefit
 from edgefit import Circle, Detections, Line
+from edgefit.batch.baselines import compare_with_baseline
+from edgefit.io.images import read_image
 from edgefit.metrology.comparison import compare
 from edgefit.testing import assert_matches_baseline
-from samples.renderer import Camera, disc, ellipse, polygon, render, slot
+from samples.renderer import Camera, Part, disc, ellipse, polygon, render, slot
 
 BODY = polygon([(20, 30), (290, 15), (300, 220), (30, 205)]) - slot((70, 170), (160, 175), 14)
 PART = BODY - disc((90, 90), 30) - ellipse((220, 110), (45, 25), 70)
@@ -36,14 +37,44 @@ def stored(cli):
 
 
 @pytest.mark.parametrize("noise", [1.0, 8.0])
-def test_fresh_noise_passes_and_a_shift_of_0_3_px_fails(noise):
-    baseline = edgefit.detect(photo(noise=noise))
+def test_fresh_noise_passes_and_a_shift_of_0_3_px_fails(folder, noise):
+    assert_matches_baseline(photo(noise=noise), "part.json", update=True)
     for seed in range(1, 8):
-        assert compare(baseline, edgefit.detect(photo(seed=seed, noise=noise))) == []
-    changes = compare(baseline, edgefit.detect(photo(PART.moved((0.3, 0)), 9, noise)))
+        assert_matches_baseline(photo(seed=seed, noise=noise), "part.json", update=False)
+    shifted = read_image(photo(PART.moved((0.3, 0)), 9, noise))
+    changes = compare_with_baseline(shifted, Path("part.json"), {}, None).changes
     assert {change.kind for change in changes} == {"moved"}
     assert [change.amount for change in changes] == pytest.approx([0.3] * len(changes), abs=0.15)
     assert len(changes) >= 4
+
+
+def test_form_error_does_not_hide_a_shift(folder):
+    def rough_rim(x):
+        return Part(lambda z: np.abs(z - x - 120j) - 100 - 0.4 * np.sin(9 * np.angle(z - x - 120j)))
+
+    assert_matches_baseline(photo(rough_rim(160)), "rim.json", update=True)
+    assert_matches_baseline(photo(rough_rim(160), seed=1), "rim.json", update=False)
+    with pytest.raises(AssertionError, match="moved by"):
+        assert_matches_baseline(photo(rough_rim(160.3), seed=1), "rim.json", update=False)
+
+
+def test_noise_in_a_textured_photo_passes_but_a_lost_coin_does_not(root, folder):
+    coins = cv2.imread(str(root / "samples/photos/coins.png"), cv2.IMREAD_GRAYSCALE)
+    first, second = (coins + np.random.default_rng(seed).normal(0, 0.5, coins.shape) for seed in (1, 2))
+    assert_matches_baseline(first, "coins.json", update=True, min_length=30)
+    assert_matches_baseline(second, "coins.json", update=False)
+    second[95:153, 15:75] = np.median(second[95:153, 15])
+    with pytest.raises(AssertionError, match=r"at \(4\d\.\d, 12\d\.\d\) vanished"):
+        assert_matches_baseline(second, "coins.json", update=False)
+
+
+def test_in_the_same_pixels_even_the_faintest_shape_counts(root, folder):
+    assert_matches_baseline(coins := root / "samples/photos/coins.png", "coins.json", update=True)
+    baseline = json.loads(Path("coins.json").read_text())
+    baseline["shapes"].remove(next(shape for shape in baseline["shapes"] if shape.get("wander") == "lost"))
+    Path("coins.json").write_text(json.dumps(baseline))
+    with pytest.raises(AssertionError, match="appeared"):
+        assert_matches_baseline(coins, "coins.json", update=False)
 
 
 def test_order_and_direction_do_not_matter(every_type):

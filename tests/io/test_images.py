@@ -176,6 +176,18 @@ def test_pages_must_be_chosen(tmp_path, suffix):
         read_image(path, page=3)
 
 
+def test_unreadable_exif_is_ignored(tmp_path):
+    Image.fromarray(COLOUR[..., 0]).save(path := tmp_path / "a.png", exif=b"Exif\0\0not a directory")
+    np.testing.assert_array_equal(read_image(path).pixels, COLOUR[..., 0])
+
+
+@pytest.mark.parametrize("highest", [127, 1023])
+def test_pgm_keeps_its_own_levels(tmp_path, highest):
+    levels = (DEEP[..., 0] % highest).astype("u1" if highest < 256 else ">u2")
+    (path := tmp_path / "a.pgm").write_bytes(b"P5 36 24 %d\n" % highest + levels.tobytes())
+    np.testing.assert_array_equal(read_image(path).pixels, levels)
+
+
 def test_thumbnails_are_not_pages(tmp_path):
     with tifffile.TiffWriter(tiff := tmp_path / "a.tif") as file:
         file.write(COLOUR[:4, :4, 0], subfiletype=1)
