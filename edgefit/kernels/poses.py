@@ -26,6 +26,7 @@ WHOLE_DEG = 330.0  # dirt may leave a gap in a whole circle, and such a gap mark
 CELL_TOLERANCES = 1.5  # a cell's width: the farthest that a match may be, across and along the edge together
 _SAME_DIRECTION = 0.8  # cos 37°: more than the turn between two samples of the smallest circle
 _RADIUS_RATIO, _LENGTH_RATIO = 1.3, 2.0  # sizes that may be one shape; half of a line may be hidden
+_SETTLED = 0.1  # of the typical miss: a smaller step adds 1% to the sum of squares
 _DAMPING = 1e-3  # holds a washer still in the direction in which nothing else does
 
 
@@ -167,8 +168,10 @@ def settle_poses(
                     factor = sums[other, i] / sums[i, i] if other != i else 0.0
                     for j in range(4):
                         sums[other, j] -= factor * sums[i, j]
-            poses[index, 0] = turn * cmath.rect(1.0, sums[2, 3] / sums[2, 2] / size)
-            poses[index, 1] = shift + complex(sums[0, 3] / sums[0, 0], sums[1, 3] / sums[1, 1])
+            move, swing = complex(sums[0, 3] / sums[0, 0], sums[1, 3] / sums[1, 1]), sums[2, 3] / sums[2, 2]
+            poses[index, 0], poses[index, 1] = turn * cmath.rect(1.0, swing / size), shift + move
+            if step > 0 and _square(move) + swing * swing < (_SETTLED * typical_miss) ** 2:
+                break
 
 
 @inline

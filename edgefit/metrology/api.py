@@ -14,6 +14,7 @@ from edgefit.metrology.dimensions import (
     minor_diameter,
     position,
     radius,
+    true_position,
 )
 from edgefit.metrology.form import parallelism, perpendicularity, roundness, straightness
 from edgefit.metrology.inspection import Inspection
@@ -46,4 +47,5 @@ __all__ = [
     "roundness",
     "straightness",
     "teach",
+    "true_position",
 ]

@@ -129,10 +129,17 @@ def gap(first: Any, second: Any) -> Dimension:
 
 
 def concentricity(first: Circle | Ellipse, second: Circle | Ellipse) -> Dimension:
-    """The distance between two centres. The zone of ISO 1101 has twice this diameter."""
+    """Twice the distance between two centres: the diameter of the zone, as on a drawing."""
     for shape in (first, second):
         require("concentricity", shape, Circle, Ellipse)
-    return distance(first, second)
+    return true_position(first, second)
+
+
+def true_position(shape: Circle | Ellipse | Point, target: Any) -> Dimension:
+    """Twice the distance of a centre from its target: the diameter of the zone, as on a drawing."""
+    require("true position", shape, Circle, Ellipse, Point)
+    offset = distance(shape, target)
+    return Dimension(2 * offset.value, 2 * offset.std, offset.where)
 
 
 def intersection(first: Line | Circle, second: Line | Circle) -> Point:

@@ -8,23 +8,22 @@ from typing import TYPE_CHECKING
 import cv2
 import numpy as np
 
-import edgefit
 from edgefit.errors import EdgeNotFound
 from edgefit.geometry.api import Detections
-from edgefit.geometry.columns import LINE
+from edgefit.geometry.columns import ELLIPSE, LINE
 from edgefit.geometry.scaling import scaled_rows
 from edgefit.io.images import Photo
 from edgefit.metrology.alignment import Pattern, Pose
 from edgefit.metrology.part import shapes_of_part
+from edgefit.vision.detect import detect
 from edgefit.vision.units import Units
 
 if TYPE_CHECKING:
     from edgefit.metrology.calibration import Calibration
 
-GAUGED_SHAPES = ("line", "circle", "ellipse")
 MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the outline
 _REDUCTIONS = (8, 4, 2)
-_SMALLEST_REDUCED_PX = 24  # a line or a circumference that is detected at any angle and phase
+_SMALLEST_REDUCED_PX = 18  # the rim of the smallest hole that is detected reliably
 _REDUCED_ERROR_PX = 0.25  # how far shapes of a reduced image may stray, in its own px
 _MOST_SHAPES = 1000  # the longest; more only add time
 Region = tuple[float, ...]
@@ -33,7 +32,10 @@ Region = tuple[float, ...]
 def detect_in_frame(
     photo: Photo, units: Units, gamma: str | float | None, region: Region | None = None
 ) -> Detections:
-    return edgefit.detect(photo, shapes=GAUGED_SHAPES, gamma=gamma, region=region, rectify=units.calibration)
+    """The lines, circles and ellipses of an image."""
+    found = detect(photo, gamma=gamma, region=region, rectify=units.calibration)
+    gauged = found.rows["kind"] <= ELLIPSE
+    return found if gauged.all() else found[gauged]
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ MEASURES = {
     "width": Measure(dimensions.width, {("caliper",)}, "one caliper"),
     "x": Measure(lambda point: dimensions.position(point).x, _lists(_POINT), _ONE_POINT),
     "y": Measure(lambda point: dimensions.position(point).y, _lists(_POINT), _ONE_POINT),
-    "position": Measure(dimensions.distance, _lists(_POINT), _ONE_POINT),  # from the check's target
+    "position": Measure(dimensions.true_position, _lists(_POINT), _ONE_POINT),  # from the check's target
     "distance": Measure(
         dimensions.distance,
         _lists(_POINT + _LINE, _POINT + _LINE),

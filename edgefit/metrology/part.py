@@ -56,7 +56,9 @@ def _dirt(part: Detections) -> np.ndarray:
         is_hole = index > 0  # the longest shape may be the rim
         astray = beyond < _ON_EDGE_PX if is_hole else np.abs(beyond) < _ON_EDGE_PX
         dirt |= astray & (part.length < _SPECK_SHARE * part.length[index])
-    hull = cv2.convexHull(np.vstack([shape.outline() for shape in part[~(small & part.closed)]]).astype(np.float32))
+    hull = cv2.convexHull(
+        np.vstack([shape.outline() for shape in part[~(small & part.closed)]]).astype(np.float32)
+    )
     outside = [cv2.pointPolygonTest(hull, middle, False) < 0 for middle in middles.tolist()]
     return dirt | (small & part.closed & outside)
 

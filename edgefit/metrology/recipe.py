@@ -42,7 +42,7 @@ _GUIDES: dict[str, Any] = {
     "caliper": caliper_guide,
 }
 _OVERRUN_SHARE = 0.2  # a line whose own length is checked is followed this much beyond each end of its guess
-_MOST_GAP_PX = 8.0  # between edge points: more than the steep flank of a burr hides
+_MOST_GAP_PX = 8.0  # between edge points: more than a fibre across the edge hides
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,9 +145,11 @@ class Recipe:
 
     def _require_unbroken(self, name: str, shape: Shape) -> None:
         """Where the edge left the search, there may be a chip that no point of it shows."""
-        guide, places = self.guides[name], shape.points.view(complex)[:, 0]
-        seam = abs(places[0] - places[-1]) if guide.closed else 0
-        if (gap := max(np.abs(places[1:] - places[:-1]).max(), seam) / self.units.scale) > _MOST_GAP_PX:
+        places = shape.points.view(complex)[:, 0]
+        # Along the edge only: the steep flank of a burr is no gap.
+        squares = np.abs(places[1:] - places[:-1]) ** 2 - (shape.residuals[1:] - shape.residuals[:-1]) ** 2
+        seam = abs(places[0] - places[-1]) if self.guides[name].closed else 0
+        if (gap := math.sqrt(max(squares.max(), seam**2)) / self.units.scale) > _MOST_GAP_PX:
             raise EdgeNotFound(
                 f"{name} has a gap of {gap:.0f} px, which may hide a defect; "
                 "widen its search, or give it a min_coverage to allow gaps"

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-import edgefit
 from edgefit.io.images import Photo
 from edgefit.kernels.poses import WHOLE_DEG
+from edgefit.vision.detect import detect
 
 FEWEST_MARKS = 16  # twice the numbers in a view's homography, so that errors can show
 _RING_PX = 6.0  # the radius at which a corner is checked; squares must be half as wide again
@@ -43,7 +43,7 @@ def _seen_from_the_front(marks: Marks) -> Marks:
 
 
 def _dots(photo: Photo) -> Marks | None:
-    found = edgefit.detect(photo, shapes=("circle", "ellipse"))
+    found = detect(photo, shapes=("circle", "ellipse"))
     whole = found[np.array([dot.sweep_deg >= WHOLE_DEG for dot in found], bool)]
     kinds = (whole[whole.rows["polarity"] == polarity] for polarity in (-1, 1))
     return _largest(_grid_among(dots.center, dots.length) for dots in kinds)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import edgefit
 from edgefit.geometry.api import Detections
 from edgefit.io.images import ImageLike, read_image
 from edgefit.metrology.calibration import Calibration
+from edgefit.vision.detect import detect
 from edgefit.vision.units import Units
 
 
@@ -26,7 +26,7 @@ def detect_in_units(
         image, **{key: options.pop(key) for key in ("rgb", "page", "max_pixels") if key in options}
     )
     units.require_size(photo.pixels)
-    found = edgefit.detect(photo, rectify=calibration, **options)
+    found = detect(photo, rectify=calibration, **options)
     if units.name == "px":
         return found
     return found.scaled(units.scale, units.name, calibration.to_image if calibration else None)
