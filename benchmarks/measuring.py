@@ -11,6 +11,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from scipy.optimize import fsolve
 
 import edgefit
 from samples.gauging import CENTER, MM_PER_PX, PITCH, SIZE, bracket, chessboard, lens
@@ -74,38 +75,38 @@ def time_find_circle():
             )
 
 
-def time_recipe():
-    recipe = edgefit.Recipe.load(PHOTOS / "bracket.toml")
-    image = render(bracket().moved((25, -10), 152, CENTER), SIZE, Camera(noise=NOISE))
-    for size in (SIZE, (1280, 1024), (2448, 2048)):
-        frame = in_frame(image, *size)
-        assert recipe.run(frame).passed
-        run, detect = (milliseconds(partial(function, frame)) for function in (recipe.run, edgefit.detect))
-        print(f"recipe of 10 features at {size[0]}x{size[1]}: {run:.2f} ms, {run / detect:.2f}x detect")
-
-
-def calibrated_recipe(folder):
-    """The bracket's recipe, with its guesses moved to where the lens shows them."""
-    calibration = edgefit.calibrate(
-        render(chessboard(), SIZE, Camera(noise=NOISE, warp=lens())), PITCH * MM_PER_PX
-    )
-    calibration.save(folder / "camera.json")
-    pixels = np.indices(SIZE).reshape(2, -1).T
-    seen = np.column_stack(lens()(*pixels.T))
-    lines = [
-        "format = 1",
-        f'reference = "{(PHOTOS / "lens-good.png").as_posix()}"',
-        'calibration = "camera.json"',
-    ]
+def recipe_through(warp, zoom, unit, folder):
+    """The bracket's recipe for another camera, with its guesses moved to where that shows them."""
+    size = zoom * SIZE[0], zoom * SIZE[1]
+    cv2.imwrite(str(folder / "good.png"), render(bracket(), size, Camera(noise=NOISE, warp=warp)))
+    lines = ["format = 1", 'reference = "good.png"', unit]
     for name, feature in edgefit.Recipe.load(PHOTOS / "bracket.toml").features.items():
         lines += [f"[features.{name}]", f'type = "{feature.type}"']
         for key, value in feature.arguments.items():
-            if isinstance(value, tuple):
-                value = pixels[np.square(seen - value).sum(axis=1).argmin()].tolist()
-            lines.append(f"{key} = {value}")
+            lines.append(f"{key} = {pixel_of(value, warp) if isinstance(value, tuple) else zoom * value}")
     checks = (PHOTOS / "bracket.toml").read_text().partition("[checks]")[1:]
     (folder / "part.toml").write_text("\n".join([*lines, *checks]))
     return edgefit.Recipe.load(folder / "part.toml")
+
+
+def pixel_of(point, warp):
+    return fsolve(lambda pixel: np.subtract(warp(*pixel), point), point).tolist()
+
+
+def time_recipe(folder):
+    for zoom in (1, 2, 3, 4):
+
+        def warp(x, y, zoom=zoom):
+            return x / zoom, y / zoom
+
+        recipe = recipe_through(warp, zoom, f"mm_per_px = {MM_PER_PX / zoom}", folder)
+        width, height = zoom * SIZE[0], zoom * SIZE[1]
+        image = render(
+            bracket().moved((25, -10), 152, CENTER), (width, height), Camera(noise=NOISE, warp=warp)
+        )
+        assert recipe.run(image).passed
+        run, detect = (milliseconds(partial(function, image)) for function in (recipe.run, edgefit.detect))
+        print(f"recipe of 10 features at {width}x{height}: {run:.2f} ms, {run / detect:.2f}x detect")
 
 
 def rms_errors(recipe, warp):
@@ -124,10 +125,11 @@ def rms_errors(recipe, warp):
     return np.sqrt(np.mean(np.square(errors), axis=0)) / units
 
 
-def measure_accuracy():
-    with tempfile.TemporaryDirectory() as folder:
-        plain = rms_errors(edgefit.Recipe.load(PHOTOS / "bracket.toml"), None)
-        calibrated = rms_errors(calibrated_recipe(Path(folder)), lens())
+def measure_accuracy(folder):
+    target = render(chessboard(), SIZE, Camera(noise=NOISE, warp=lens()))
+    edgefit.calibrate(target, PITCH * MM_PER_PX).save(folder / "camera.json")
+    plain = rms_errors(edgefit.Recipe.load(PHOTOS / "bracket.toml"), None)
+    calibrated = rms_errors(recipe_through(lens(), 1, 'calibration = "camera.json"', folder), lens())
     print(f"RMS error at {POSES} poses, px or degrees: plain, and through a tilted, distorting lens")
     for name, without, through in zip(TRUE_MM, plain, calibrated, strict=True):
         print(f"  {name:16}{without:8.4f}{through:8.4f}")
@@ -135,5 +137,6 @@ def measure_accuracy():
 
 if __name__ == "__main__":
     time_find_circle()
-    time_recipe()
-    measure_accuracy()
+    with tempfile.TemporaryDirectory() as scratch:
+        time_recipe(Path(scratch))
+        measure_accuracy(Path(scratch))

@@ -19,7 +19,8 @@ SAMPLE = np.dtype(
 LANDMARK = np.dtype(
     [("place", np.complex128), ("direction", np.complex128), ("kind", np.int64), ("size", float)]
 )
-CENTER, AXIS, ARC, LINE_START, LINE_END = range(1, 6)  # kinds; negative for curves that are dark inside
+# The kinds of landmark; negative for curves that are dark inside.
+CENTER, AXIS, ARC, LINE_START, LINE_MIDDLE, LINE_END = range(1, 7)
 LANDMARKS_PER_SHAPE = 3
 
 WHOLE_DEG = 330.0  # dirt may leave a gap in a whole circle, and such a gap marks no direction
@@ -27,6 +28,7 @@ CELL_TOLERANCES = 1.5  # a cell's width: the farthest that a match may be, acros
 _SAME_DIRECTION = 0.8  # cos 37°: more than the turn between two samples of the smallest circle
 _RADIUS_RATIO, _LENGTH_RATIO = 1.3, 2.0  # sizes that may be one shape; half of a line may be hidden
 _SETTLED = 0.1  # of the typical miss: a smaller step adds 1% to the sum of squares
+_COMPARED_POSES = 64  # the longest shapes propose first, and the others mostly repeat them
 _DAMPING = 1e-3  # holds a washer still in the direction in which nothing else does
 
 
@@ -64,6 +66,7 @@ def list_landmarks(rows: Array, marks: Array) -> int:
         if row.kind == LINE:
             end = complex(geometry[2], geometry[3])
             start, end = (origin, end) if row.polarity > 0 else (end, origin)
+            count = _add(marks, count, (start + end) * 0.5, end - start, LINE_MIDDLE, row.length)
             count = _add(marks, count, start, end - start, LINE_START, row.length)
             count = _add(marks, count, end, end - start, LINE_END, row.length)
             continue
@@ -80,17 +83,18 @@ def list_landmarks(rows: Array, marks: Array) -> int:
 
 
 @kernel
-def propose_poses(anchors: Array, hubs: Array, scene: Array, tolerance: float, poses: Array) -> int:
+def propose_poses(
+    anchors: Array, hubs: Array, scene: Array, radius: float, tolerance: float, poses: Array
+) -> int:
     """The poses that put an anchor, or a hub and an anchor, on like landmarks of the scene."""
     count = 0
     for anchor in anchors:
         for mark in scene:
-            if count < len(poses) and _alike(anchor, mark):
+            if _alike(anchor, mark):
                 turn = (
                     _unit(mark.direction * anchor.direction.conjugate()) if anchor.direction != 0 else 1 + 0j
                 )
-                poses[count, 0], poses[count, 1] = turn, mark.place - turn * anchor.place
-                count += 1
+                count = _propose(poses, count, turn, mark.place - turn * anchor.place, radius, tolerance)
     for hub in hubs:
         for anchor in anchors:
             spoke = anchor.place - hub.place
@@ -102,12 +106,29 @@ def propose_poses(anchors: Array, hubs: Array, scene: Array, tolerance: float, p
                     continue
                 for mark in scene:
                     seen = mark.place - center.place
-                    fits = (reach - tolerance) ** 2 < _square(seen) < (reach + tolerance) ** 2
-                    if fits and count < len(poses) and _alike(anchor, mark):
+                    if (reach - tolerance) ** 2 < _square(seen) < (reach + tolerance) ** 2 and _alike(
+                        anchor, mark
+                    ):
                         turn = _unit(seen * spoke.conjugate())
-                        poses[count, 0], poses[count, 1] = turn, center.place - turn * hub.place
-                        count += 1
+                        count = _propose(
+                            poses, count, turn, center.place - turn * hub.place, radius, tolerance
+                        )
     return count
+
+
+@inner
+def _propose(poses: Array, count: int, turn: complex, shift: complex, radius: float, tolerance: float) -> int:
+    """Add a pose, unless one of the first moves a part of this radius nearly alike."""
+    for index in range(min(count, _COMPARED_POSES)):
+        if (
+            _square(turn - poses[index, 0]) * radius**2 + _square(shift - poses[index, 1])
+            < (tolerance / 3) ** 2
+        ):
+            return count
+    if count == len(poses):
+        return count
+    poses[count, 0], poses[count, 1] = turn, shift
+    return count + 1
 
 
 @kernel

@@ -26,10 +26,10 @@ from edgefit.kernels.poses import (
 # How far an edge may lie from its place in the reference and still be that edge. It is far wider
 # than any tolerance, so that a bad part is located, and then fails on its dimensions.
 _TOLERANCE_SHARE, _LEAST_TOLERANCE_PX = 0.015, 3.0
-_PROBES, _SCREENING_PROBES = 160, 40
+_PROBES, _SCREENING_PROBES = 128, 28
 _PROBES_PER_SHAPE = 8  # at least, so that a small hole has a vote
 _SAMPLES_PER_SHAPE = 16  # at least: 22° apart on a small circle
-_ANCHORS, _HUBS = 12, 2  # several, since any one shape may be damaged or missing
+_ANCHORS, _HUBS = 15, 2  # several, since any one shape may be damaged or missing
 _MOST_PROPOSALS, _MOST_CONTENDERS, _FINALISTS = 20_000, 256, 8
 _CONTENDER_SHARE = 0.7  # of the best proposal's matches
 _SETTLING_STEPS = 4
@@ -74,7 +74,7 @@ class Pattern:
         self._probes["place"] -= self._center
         self._screening_probes = self._probes[:: max(len(self._probes) // _SCREENING_PROBES, 1)].copy()
         self._radius = float(np.abs(self._probes["place"]).max())
-        self._tolerance = max(_TOLERANCE_SHARE * 2 * self._radius, _LEAST_TOLERANCE_PX)
+        self.tolerance = max(_TOLERANCE_SHARE * 2 * self._radius, _LEAST_TOLERANCE_PX)
         marks = _landmarks(rows)
         marks["place"] -= self._center
         self._anchors = marks[:_ANCHORS]
@@ -83,11 +83,13 @@ class Pattern:
     def locate(self, rows: np.ndarray) -> Sighting | None:
         """The best pose among the shapes of a scene. Of equally good ones, that which turns least."""
         poses = np.empty((_MOST_PROPOSALS, 2), complex)
-        poses = poses[: propose_poses(self._anchors, self._hubs, _landmarks(rows), self._tolerance, poses)]
-        if not len(poses):
+        count = propose_poses(
+            self._anchors, self._hubs, _landmarks(rows), self._radius, self.tolerance, poses
+        )
+        if not count:
             return None
-        scene = _Scene(rows, self._tolerance)
-        matches = (scene.settle(self._screening_probes, poses, steps=0) < self._tolerance).sum(axis=1)
+        poses, scene = poses[:count], _Scene(rows, self.tolerance)
+        matches = (scene.settle(self._screening_probes, poses, steps=0) < self.tolerance).sum(axis=1)
         order = (-matches).argsort(kind="stable")
         poses = self._distinct(poses[order[matches[order] >= _CONTENDER_SHARE * matches[order[0]]]])
         if len(poses) > _FINALISTS:
@@ -101,20 +103,20 @@ class Pattern:
         )
         rivals = (loss for loss, pose in zip(losses, found, strict=True) if self._differ(pose, found[best]))
         lead = math.sqrt(max(min(rivals, default=math.inf) - losses[best], 0) / len(self._probes))
-        seen, (turn, shift) = misses[best] < self._tolerance, found[best]
+        seen, (turn, shift) = misses[best] < self.tolerance, found[best]
         whole = (2 * np.bincount(self._probes["row"], seen) > self._counts).all()
         match = round(float(self._shares @ seen), 6)
         return Sighting(Pose(turn, shift - turn * self._center, match), bool(whole), lead)
 
     def _differ(self, one: list[complex], other: list[complex]) -> bool:
-        return abs(one[0] - other[0]) * self._radius + abs(one[1] - other[1]) > self._tolerance
+        return abs(one[0] - other[0]) * self._radius + abs(one[1] - other[1]) > self.tolerance
 
     def _distinct(self, poses: np.ndarray) -> np.ndarray:
         """Drop the poses that would settle where an earlier one does."""
         kept, scales = [], np.array([self._radius, 1])
         while len(poses) and len(kept) < _MOST_CONTENDERS:
             kept.append(poses[0])
-            poses = poses[np.abs(poses - poses[0]) @ scales > self._tolerance]
+            poses = poses[np.abs(poses - poses[0]) @ scales > self.tolerance]
         return np.array(kept)
 
     def _finalists(self, scene: "_Scene", poses: np.ndarray) -> np.ndarray:

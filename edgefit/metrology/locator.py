@@ -67,9 +67,10 @@ class Locator:
             raise EdgeNotFound("the reference image has no line, circle or ellipse at the features")
         locator = cls(Pattern(rows[:_MOST_SHAPES]), units, gamma, min_match)
         finest = np.where(rows["kind"] == LINE, rows["length"], 2 * math.pi * rows["geometry"][:, 2]).min()
-        for reduction in () if exact else _REDUCTIONS:
+        coarsest = 1 if exact else min(finest / _SMALLEST_REDUCED_PX, locator.pattern.tolerance)
+        for reduction in _REDUCTIONS:
             coarse = replace(locator, reduction=reduction)
-            if finest >= _SMALLEST_REDUCED_PX * reduction and coarse._sure_pose(reference):
+            if reduction <= coarsest and coarse._sure_pose(reference):
                 return coarse
         return locator
 
@@ -99,8 +100,10 @@ class Locator:
         height, width = (extent // self.reduction for extent in photo.pixels.shape[:2])
         if photo.alpha is not None or photo.valid is not None or not height * width:
             return detect_in_frame(photo, self.units, self.gamma).rows
-        whole = photo.pixels[: height * self.reduction, : width * self.reduction]
-        small = replace(photo, pixels=cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA))
+        pixels = photo.pixels[: height * self.reduction, : width * self.reduction]
+        while len(pixels) > height:  # OpenCV halves five times as fast as it quarters
+            pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        small = replace(photo, pixels=pixels)
         origin = (self.reduction - 1) / 2  # the centre of the first reduced pixel
         calibration = self.units.calibration and _reduced(self.units.calibration, self.reduction, origin)
         rows = detect_in_frame(small, Units(calibration=calibration), self.gamma).rows

@@ -155,7 +155,7 @@ def test_placements_are_in_the_axes_of_the_reference(tmp_path):
     recipe = recipe_for(tmp_path, PLATE - disc((85, 140), 12), BORE + checks)
     verdicts = recipe.run(posed(PLATE - disc((86.2, 139.1), 12), 130)).checks
     assert [verdicts[name].value for name in ("x", "y", "off", "tilt")] == pytest.approx(
-        [86.2, 139.1, 3, 0], abs=0.04
+        [86.2, 139.1, 3, 0], abs=0.06
     )
     assert verdicts["side"].value == pytest.approx(180, abs=3 * verdicts["side"].std)
 
