@@ -1,7 +1,7 @@
 """The pose of a part in an image, from the cheapest look at it that leaves no doubt."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -9,13 +9,11 @@ import cv2
 import numpy as np
 
 from edgefit.errors import EdgeNotFound
-from edgefit.geometry.api import Detections
-from edgefit.geometry.columns import ELLIPSE, LINE
+from edgefit.geometry.columns import LINE
 from edgefit.geometry.scaling import scaled_rows
 from edgefit.io.images import Photo
 from edgefit.metrology.alignment import Pattern, Pose
-from edgefit.metrology.part import shapes_of_part
-from edgefit.vision.detect import detect
+from edgefit.metrology.part import Region, shapes_in_frame, shapes_of_part
 from edgefit.vision.units import Units
 
 if TYPE_CHECKING:
@@ -26,16 +24,6 @@ _REDUCTIONS = (8, 4, 2)
 _SMALLEST_REDUCED_PX = 18  # the rim of the smallest hole that is detected reliably
 _REDUCED_ERROR_PX = 0.25  # how far shapes of a reduced image may stray, in its own px
 _MOST_SHAPES = 1000  # the longest; more only add time
-Region = tuple[float, ...]
-
-
-def detect_in_frame(
-    photo: Photo, units: Units, gamma: str | float | None, region: Region | None = None
-) -> Detections:
-    """The lines, circles and ellipses of an image."""
-    found = detect(photo, gamma=gamma, region=region, rectify=units.calibration)
-    gauged = found.rows["kind"] <= ELLIPSE
-    return found if gauged.all() else found[gauged]
 
 
 @dataclass(frozen=True)
@@ -52,7 +40,7 @@ class Locator:
     def learn(
         cls,
         reference: Photo,
-        paths: Iterable[np.ndarray],
+        paths: Sequence[np.ndarray],
         *,
         units: Units,
         gamma: str | float | None,
@@ -61,8 +49,7 @@ class Locator:
         exact: bool,
     ) -> "Locator":
         """Unless the pose must be `exact`, look first at the smallest image that leaves no doubt."""
-        found = detect_in_frame(reference, units, gamma, region)
-        rows = found.rows if region else found.rows[shapes_of_part(found, units, paths)]
+        rows = shapes_of_part(reference, units, gamma, region, paths).rows
         if not len(rows):
             raise EdgeNotFound("the reference image has no line, circle or ellipse at the features")
         locator = cls(Pattern(rows[:_MOST_SHAPES]), units, gamma, min_match)
@@ -77,7 +64,7 @@ class Locator:
     def locate(self, photo: Photo) -> Pose:
         if self.reduction > 1 and (pose := self._sure_pose(photo)):
             return pose
-        rows = detect_in_frame(photo, self.units, self.gamma).rows
+        rows = shapes_in_frame(photo, self.units, self.gamma).rows
         if (sighting := self.pattern.locate(rows)) is None:
             cause = "no shape is like one of the reference" if len(rows) else "the image shows no shapes"
             raise EdgeNotFound(f"the part was not found: {cause}")
@@ -99,14 +86,14 @@ class Locator:
         """The shapes of an image, in the frame."""
         height, width = (extent // self.reduction for extent in photo.pixels.shape[:2])
         if photo.alpha is not None or photo.valid is not None or not height * width:
-            return detect_in_frame(photo, self.units, self.gamma).rows
+            return shapes_in_frame(photo, self.units, self.gamma).rows
         pixels = photo.pixels[: height * self.reduction, : width * self.reduction]
         while len(pixels) > height:  # OpenCV halves five times as fast as it quarters
             pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
         small = replace(photo, pixels=pixels)
         origin = (self.reduction - 1) / 2  # the centre of the first reduced pixel
         calibration = self.units.calibration and _reduced(self.units.calibration, self.reduction, origin)
-        rows = detect_in_frame(small, Units(calibration=calibration), self.gamma).rows
+        rows = shapes_in_frame(small, Units(calibration=calibration), self.gamma).rows
         rows = scaled_rows(rows, self.reduction)
         rows["geometry"][:, :2] += origin
         rows["geometry"][rows["kind"] == LINE, 2:4] += origin

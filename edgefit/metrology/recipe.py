@@ -203,5 +203,7 @@ def _locator(table: Table, guides: dict[str, Guide], units: Units, gamma: Any, e
         units.require_size(reference.pixels)
     with blaming(*((alignment, "region") if region else (table, "reference"))):
         paths = [guide.path for guide in guides.values()]
-        options = {"region": region, "min_match": min_match or MIN_MATCH, "exact": exact}
-        return Locator.learn(reference, paths, units=units, gamma=gamma, **options)  # type: ignore[arg-type]
+        min_match = min_match or MIN_MATCH
+        return Locator.learn(
+            reference, paths, units=units, gamma=gamma, region=region, min_match=min_match, exact=exact
+        )

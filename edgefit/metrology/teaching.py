@@ -3,7 +3,6 @@
 import cmath
 import math
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +15,12 @@ from edgefit.io.images import read_image
 from edgefit.io.toml_tables import Table
 from edgefit.kernels.poses import WHOLE_DEG
 from edgefit.metrology.calibration import Calibration
-from edgefit.metrology.inspection import Inspection, Verdict
-from edgefit.metrology.locator import Region, detect_in_frame
-from edgefit.metrology.measures import FORM_MEASURES
-from edgefit.metrology.part import shapes_of_part
+from edgefit.metrology.inspection import Inspection
+from edgefit.metrology.part import Region, shapes_of_part
 from edgefit.metrology.recipe import Recipe
 from edgefit.metrology.recipe_file import Check, Feature
 from edgefit.metrology.recipe_text import recipe_text, relative_path
+from edgefit.metrology.taught_checks import checks_for, with_limits
 from edgefit.vision.scene import choose_gamma
 from edgefit.vision.units import Units
 
@@ -32,11 +30,6 @@ _CORNER_PX, _CORNER_BLURS = 3.0, 2.0  # guesses stop this far short of corners, 
 _SHORTEST_PX = 12  # what is left of a shorter shape is no feature
 _LEAST_SWEEP_DEG = {"circle": 45, "ellipse": 180}  # a shorter arc says too little about its size
 _OVALITY = 0.02  # of the radius: a rounder ellipse is meant to be a circle
-_SQUARE_DEG = 2.0  # lines this near to parallel are meant to be
-_CROSSWISE_DEG = 45.0  # a second datum must fix the other direction
-_CONCENTRIC_SHARE = 0.05  # of the radius
-# First limits, for the user to replace with those of the drawing.
-_LIMIT_SHARE, _LEAST_LIMIT_PX, _LIMIT_DEG, _LIMIT_SIGMAS = 0.005, 1.0, 1.0, 6.0
 
 
 def teach(
@@ -65,8 +58,7 @@ def teach(
     if photo.path is None:
         raise OptionError("teach needs an image file, which the recipe names as its reference")
     units.require_size(photo.pixels)
-    found = detect_in_frame(photo, units, gamma, region)
-    part = found if region else found[shapes_of_part(found, units)]
+    part = shapes_of_part(photo, units, gamma, region)
     shapes = _named([shape for shape in map(_trimmed, part) if shape][:most_features])
     if not shapes:
         raise EdgeNotFound(f"{photo.path} shows no line, circle or ellipse to teach")
@@ -89,11 +81,11 @@ def teach(
         return Table.parse(recipe_text(settings, features, checks, trial), path)
 
     # What cannot be measured again on the good part itself is left out.
-    checks = _checks(shapes)
+    checks = checks_for(shapes)
     trial = Recipe.from_table(written(features, checks)).run(photo)
     features = {name: features[name] for name in trial.features}
     checks = {
-        name: _limited(verdict, shapes[verdict.check.of[0]], tolerance, units)
+        name: with_limits(verdict, shapes[verdict.check.of[0]], tolerance, units)
         for name, verdict in trial.checks.items()
         if verdict.dimension
     }
@@ -164,64 +156,3 @@ def _feature(shape: Any, search: int, units: Units) -> Feature:
             arguments |= {"start_deg": round(start_deg % 360, 1), "sweep_deg": round(shape.sweep_deg, 1)}
     polarity = "dark_to_light" if shape.polarity in ("dark_inside", "light_right") else "light_to_dark"
     return Feature(shape.type, arguments | {"search": search, "polarity": polarity, "edge": "nearest"})
-
-
-def _checks(shapes: dict[str, Any]) -> dict[str, Check]:
-    """The size and form of each shape, and its place against the longest lines, or else the rim."""
-    lines = [name for name, shape in shapes.items() if isinstance(shape, Line)]
-    rounds = [name for name in shapes if name not in lines]
-
-    def wedge(first: str, second: str) -> float:
-        return abs((shapes[first].angle_deg - shapes[second].angle_deg + 90) % 180 - 90)
-
-    def end_gap(first: str, second: str) -> float:
-        return min(math.dist(p, q) for p in shapes[first].outline(2) for q in shapes[second].outline(2))
-
-    def concentric(first: str, second: str) -> bool:
-        apart = math.dist(shapes[first].center, shapes[second].center)
-        return apart < _CONCENTRIC_SHARE * _size(shapes[second]) / 2
-
-    datums = lines[:1] + [name for name in lines if wedge(name, lines[0]) > _CROSSWISE_DEG][:1]
-    checks = []
-    for name, shape in shapes.items():
-        if isinstance(shape, Line):
-            checks.append(Check("straightness", (name,)))
-            parallel = [datum for datum in datums if wedge(name, datum) < _SQUARE_DEG and datum != name]
-            checks += [Check("distance", (name, datum)) for datum in parallel]
-            if not parallel and name != datums[0]:
-                longer = [other for other in lines[: lines.index(name)] if wedge(name, other) >= _SQUARE_DEG]
-                checks.append(Check("angle", (name, min(longer, key=partial(end_gap, name)))))
-            continue
-        if isinstance(shape, Ellipse):
-            checks += [Check("major_diameter", (name,)), Check("minor_diameter", (name,))]
-        else:
-            checks += [
-                Check(measure, (name,))
-                for measure in (("diameter", "roundness") if shape.closed else ("radius",))
-            ]
-        if around := [other for other in rounds[: rounds.index(name)] if concentric(name, other)]:
-            checks.append(Check("concentricity", (name, around[0])))
-        else:
-            checks += [Check("distance", (name, datum)) for datum in datums or rounds[:1] if datum != name]
-    return {_check_name(check): check for check in checks}
-
-
-def _check_name(check: Check) -> str:
-    return "_to_".join(check.of) if check.measure == "distance" else f"{check.of[0]}_{check.measure}"
-
-
-def _size(shape: Shape) -> float:
-    return float(np.ptp(shape.outline(), axis=0).max())
-
-
-def _limited(verdict: Verdict, shape: Shape, tolerance: float | None, units: Units) -> Check:
-    check, value, std = verdict.check, verdict.value or 0.0, verdict.std or 0.0
-    one_sided = check.measure in (*FORM_MEASURES, "concentricity")
-    size = _size(shape) * units.scale if one_sided else value
-    if check.measure == "angle":
-        margin = max(_LIMIT_DEG, _LIMIT_SIGMAS * std)
-    else:
-        margin = tolerance or max(_LIMIT_SHARE * size, _LEAST_LIMIT_PX * units.scale, _LIMIT_SIGMAS * std)
-    decimals = 1 - math.floor(math.log10(margin))  # two digits of the margin
-    low = None if one_sided else round(value - margin, decimals)
-    return replace(check, min=low, max=round(value + margin, decimals))

@@ -47,6 +47,16 @@ class RoughEdge(NamedTuple):
         return [self.points.item(axis, end) for end in (0, -1) for axis in (X, Y)]
 
 
+class _Track(NamedTuple):
+    """The leading fields of `tracks.TRACK`, and its place among them."""
+
+    number: int
+    rows: int
+    offset: float
+    contrast: float
+    slope: float
+
+
 def chosen_edges(view: View, guide: Guide) -> list[RoughEdge]:
     """The one edge that the guide's rule asks for; for a caliper, all of them."""
     edges, wanted = _edges_beside(view, guide), POLARITIES[guide.rule.polarity]
@@ -86,7 +96,7 @@ class _Strip:
         first = -self._origin - strip.FILTER_REACH
         strip.sample_strip(view.planes, view.scene.mask, channel, self._path, self._steps, first, grey)
         self._slopes = np.empty((rows, columns), np.float32)
-        noise, steepest = strip.differentiate(grey, self._slopes)
+        noise, steepest = map(float, strip.differentiate(grey, self._slopes))
         self._noise = max(noise, strip.NOISE_GAIN * ROUNDING_NOISE * view.grey_step)
         # Rounding turns smooth shading into steps of one grey level, with slopes up to half of one.
         threshold = max(_THRESHOLD_SIGMAS * noise, _SHARE_OF_STEEPEST * steepest, view.grey_step / 2)
@@ -97,7 +107,7 @@ class _Strip:
         self._tracks = linked[: tracks.link_tracks(self._crossings, linked)]
 
     def edges(self) -> list[RoughEdge]:
-        found = [edge for track in self._clear_tracks() if (edge := self._follow(*track))]
+        found = [edge for track in self._clear_tracks() if (edge := self._follow(track))]
         edges = [edge for edge in found if edge.coverage >= self._guide.rule.min_coverage]
         if edges:
             return edges
@@ -111,24 +121,20 @@ class _Strip:
             f"no edge stands out from the noise within {self._guide.rule.search:g} px of the guess"
         )
 
-    def _clear_tracks(self) -> list[tuple[int, float, float, float, int]]:
-        """The count, offset, contrast, slope and index of each track that is not noise, a speck or a halo."""
-        least = _LEAST_EVIDENCE * self._noise**2
-        clear = [
-            (*track[:4], index)
-            for index, track in enumerate(self._tracks.tolist())
-            if track[0] * track[3] ** 2 > least
-        ]
+    def _clear_tracks(self) -> list[_Track]:
+        """Those that are not noise, a speck or a halo."""
+        every = (_Track(number, *record[:4]) for number, record in enumerate(self._tracks.tolist()))
+        clear = [track for track in every if track.rows * track.slope**2 > _LEAST_EVIDENCE * self._noise**2]
         if len(clear) > 1:
-            shortest = min(self._guide.rule.min_coverage * len(self._path) / 2, max(clear)[0])
-            clear = [track for track in clear if track[0] >= shortest]
-            faintest = _HALO_SHARE * max(abs(track[2]) for track in clear)
-            clear = [track for track in clear if abs(track[2]) >= faintest]
+            needed = self._guide.rule.min_coverage * len(self._path)
+            shortest = min(needed / 2, max(track.rows for track in clear))  # stand-ins may add the rest
+            clear = [track for track in clear if track.rows >= shortest]
+            faintest = _HALO_SHARE * max(abs(track.contrast) for track in clear)
+            clear = [track for track in clear if abs(track.contrast) >= faintest]
         return clear
 
-    def _follow(
-        self, count: int, offset: float, contrast: float, slope: float, index: int
-    ) -> RoughEdge | None:
+    def _follow(self, track: _Track) -> RoughEdge | None:
+        index, count, offset, contrast, slope = track
         rows, stride = len(self._path), self._stride
         spread = stride * abs(contrast) / (slope * math.sqrt(math.tau))  # as for a Gaussian hill
         if stride > 1 and spread < _SOFT_SPREAD * stride:

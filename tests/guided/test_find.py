@@ -12,7 +12,7 @@ from PIL import Image
 
 import edgefit
 from edgefit import EdgeNotFound, OptionError
-from samples.renderer import Camera, below_curve, disc, ellipse, polygon, rectangle, render, ring
+from samples.renderer import Camera, Part, below_curve, disc, ellipse, polygon, rectangle, render, ring
 
 SIZE, CENTER, RADIUS = (160, 140), (80.3, 70.6), 40.4
 DISC = render(disc(CENTER, RADIUS), SIZE)
@@ -234,3 +234,14 @@ def test_several_specks_on_a_short_edge(specks):
     line = edgefit.find_line(render(part, SIZE), (50, 71), (110, 69), min_coverage=0.4)
     assert np.abs(line.distance([(50, 70), (110, 70)])).max() < 0.06
     assert line.residuals[~line.inliers].max() > 2
+
+
+def test_a_large_rim_keeps_its_form_error():
+    """The diameter is that of all of the rim, though a fifth of it bulges by 1 px."""
+
+    def radius(angle):
+        return 500 + np.exp(-((angle / 0.5) ** 2))
+
+    rim = Part(lambda z: abs(z - (520 + 520j)) - radius(np.angle(z - (520 + 520j))))
+    circle = edgefit.find_circle(render(rim, (1040, 1040)), (520, 520), 500)
+    assert circle.radius == pytest.approx(radius(np.linspace(-np.pi, np.pi, 999)).mean(), abs=0.03)

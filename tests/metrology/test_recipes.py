@@ -211,3 +211,33 @@ def test_an_empty_photo_teaches_nothing(tmp_path):
     with pytest.raises(edgefit.EdgeNotFound, match="no line, circle or ellipse"):
         taught(tmp_path, disc((-50, -50), 5))
     assert not (tmp_path / "part.toml").exists()
+
+
+def gear():
+    angles, radii = np.arange(96) * math.tau / 96, np.where(np.arange(96) % 4 < 2, 120, 95)
+    teeth = polygon(np.add(MIDDLE, radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])))
+    return teeth - disc(MIDDLE, 25) - disc((195, 140), 6)
+
+
+def sheet():
+    part = rectangle(MIDDLE, (180, 180))
+    for cell in range(1, 49):  # the first hole is missing
+        part = part - disc((68 + 24 * (cell % 7), 68 + 24 * (cell // 7)), 6)
+    return part
+
+
+@pytest.mark.parametrize("part", [gear(), sheet()], ids=["gear", "perforated sheet"])
+def test_one_hole_fixes_the_pose_of_a_repetitive_part(tmp_path, part):
+    recipe = taught(tmp_path, part)
+    assert len(recipe.features) == 20
+    assert [recipe.run(posed(part, turn)).pose.angle_deg for turn in (47, 170)] == pytest.approx(
+        [47, 170], abs=0.2
+    )
+
+
+def test_a_region_picks_the_part_to_teach(tmp_path):
+    recipe = taught(
+        tmp_path, rectangle((140, 200), (200, 100)) | ring((70, 70), 40, 20), region=(20, 20, 100, 100)
+    )
+    assert list(recipe.features) == ["circle_1", "circle_2"]
+    assert recipe.run(render(ring((150, 160), 40, 20), SMALL)).passed
