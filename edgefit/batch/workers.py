@@ -13,6 +13,7 @@ from concurrent.futures import (
     Future,
     ProcessPoolExecutor,
     ThreadPoolExecutor,
+    wait,
 )
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
@@ -162,15 +163,32 @@ class Cluster(Borrowed):
 
     def __init__(self, client: Any, count: int | None = None) -> None:
         super().__init__(client.get_executor(pure=False), count or max(sum(client.nthreads().values()), 1))
+        self._client = client
+
+    def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
+        with _explaining_dask_errors():
+            return super()._submit(function, item)
 
     def _result(self, future: Future[Result], function: Callable[[Item], Result], item: Item) -> Result:
-        from distributed import KilledWorker
+        with _explaining_dask_errors():
+            while not wait([future], timeout=1).done:
+                if self._client.status == "closed":  # it has lost its scheduler, and leaves futures pending
+                    raise CancelledError
+            return future.result()
 
-        if future.cancelled() or isinstance(future.exception(), CancelledError):
-            raise EdgefitError("the Dask scheduler is gone, or has cancelled the work")
-        if isinstance(future.exception(), KilledWorker):
-            raise WorkerDied
-        return future.result()
+
+@contextmanager
+def _explaining_dask_errors() -> Iterator[None]:
+    from distributed import KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.comm import CommClosedError
+
+    try:
+        yield
+    except KilledWorker as error:
+        raise WorkerDied from error
+    except (CancelledError, ClosedClientError, CommClosedError) as error:
+        raise EdgefitError("the Dask scheduler is gone, or has cancelled the work") from error
 
 
 @contextmanager

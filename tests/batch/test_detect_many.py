@@ -91,3 +91,11 @@ def test_no_image_is_lost_when_a_worker_dies(client, write_disc):
     psutil.Process(next(iter(before.values()))).kill()
     assert radii([first, *results]) == list(range(10, 30)) * 4
     assert client.run(os.getpid, on_error="ignore") != before
+
+
+def test_a_lost_connection_is_a_clear_error(client, write_disc):
+    with type(client)(client.scheduler.address, set_as_default=False) as own:
+        results = edgefit.detect_many([write_disc("a.png")] * 100, executor=own)
+        next(results)
+    with pytest.raises(edgefit.EdgefitError, match="scheduler is gone"):
+        list(results)

@@ -21,9 +21,11 @@ def ink(overlay):
 def test_a_circle_is_drawn_at_its_subpixel_place(x, y, radius):
     weights = ink(edgefit.draw(BLACK, Circle(center=(x, y), radius=radius), ids=False))
     rows, columns = np.indices(BLACK.shape)
-    assert np.average(columns, weights=weights) == pytest.approx(x, abs=0.1)
-    assert np.average(rows, weights=weights) == pytest.approx(y, abs=0.1)
-    assert np.average(np.hypot(columns - x, rows - y), weights=weights) == pytest.approx(radius, abs=0.12)
+    offsets = (columns - x + 1j * (rows - y))[weights > 0]
+    outwards = np.abs(offsets) - radius
+    # A shift by d moves the ink outwards by d cos(angle), whose first harmonic is d / 2.
+    assert abs(2 * np.average(outwards * np.sign(offsets), weights=weights[weights > 0])) < 0.04
+    assert abs(np.average(outwards, weights=weights[weights > 0])) < 0.1
 
 
 def test_outlines_follow_each_shape_from_end_to_end(every_type):
