@@ -6,9 +6,11 @@ joints of a polyline do not show, and one stroke's dark rim never covers another
 
 import math
 
+from numpy import float32, int32
+
 from edgefit.kernels.compiler import Array, inline, kernel
 
-INK_BLOCK = 16  # pixels that `paint_strokes` skips at once; `ink` has a multiple of this
+INK_BLOCK = 16  # pixels that are marked or skipped at once; `ink` has a whole spare block at its end
 LABEL_CELL = 4  # px; the grid on which labels reserve their room
 _RIM_OPACITY = 0.7
 _PLATE_SHADE = 0.2  # the brightness left under a label
@@ -17,6 +19,24 @@ _PLATE_SHADE = 0.2  # the brightness left under a label
 @inline
 def _clamp(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
+
+
+@inline
+def _mark_block(
+    block: Array, count: int, x: float, y: float, dx: float, dy: float, reach: float, colour: int
+) -> None:
+    """Mark `count` pixels, the first at (x, y), by their distance to the segment from (0, 0) to (dx, dy).
+
+    A fixed length and 32-bit numbers make this one run of vector instructions.
+    """
+    per_length2 = 1.0 / (dx * dx + dy * dy + 1e-12)
+    first, per_pixel = float32((x * dx + y * dy) * per_length2), float32(dx * per_length2)
+    for offset in range(INK_BLOCK):
+        along = min(max(first + float32(offset) * per_pixel, float32(0)), float32(1))
+        off_x, off_y = float32(x) + float32(offset) - along * float32(dx), float32(y) - along * float32(dy)
+        nearness = int32(float32(255) - float32(255 / reach) * math.sqrt(off_x * off_x + off_y * off_y))
+        mark = int32(256 * nearness + colour) if offset < count else int32(0)
+        block[offset] = max(int32(block[offset]), mark)
 
 
 @kernel
@@ -34,7 +54,6 @@ def mark_strokes(
             dx, dy = points[index + 1, 0] - x0, points[index + 1, 1] - y0
             if not math.isfinite(dx + dy):
                 continue
-            per_length2 = 1.0 / (dx * dx + dy * dy + 1e-12)
             per_row = 1.0 / dy if abs(dy) > 1e-9 else 1e9
             top = int(_clamp(min(y0, y0 + dy) - reach + 1.0, 0.0, float(height)))
             bottom = int(_clamp(max(y0, y0 + dy) + reach + 1.0, 0.0, float(height)))
@@ -44,12 +63,9 @@ def mark_strokes(
                 xb = x0 + dx * _clamp((y - y0 + reach) * per_row, 0.0, 1.0)
                 left = int(_clamp(min(xa, xb) - reach + 1.0, 0.0, float(width)))
                 right = int(_clamp(max(xa, xb) + reach + 1.0, 0.0, float(width)))
-                for x in range(left, right):
-                    along = _clamp(((x - x0) * dx + (y - y0) * dy) * per_length2, 0.0, 1.0)
-                    off_x, off_y = x - x0 - along * dx, y - y0 - along * dy
-                    nearness = int(255.0 * (1.0 - math.sqrt(off_x * off_x + off_y * off_y) / reach))
-                    pixel = y * width + x
-                    ink[pixel] = max(ink[pixel], 256 * nearness + colours[curve])
+                for x in range(left, right, INK_BLOCK):
+                    block = ink[y * width + x : y * width + x + INK_BLOCK]
+                    _mark_block(block, right - x, x - x0, y - y0, dx, dy, reach, colours[curve])
         first = ends[curve]
 
 

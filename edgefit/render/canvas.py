@@ -48,7 +48,7 @@ class Canvas:
         """Draw polyline i in `palette[colours[i]]`."""
         half_width = _HALF_WIDTH * self.zoom * weight
         reach = half_width + _RIM * self.zoom + 0.5
-        blocks = -(-self.width * self.height // drawing.INK_BLOCK)
+        blocks = self.width * self.height // drawing.INK_BLOCK + 2
         ink = np.zeros(blocks * drawing.INK_BLOCK, np.uint16)
         points, colours = np.array(lines.points, np.float64, order="C"), np.array(colours, np.int64)
         drawing.mark_strokes(ink, self.width, self.height, points, lines.ends, colours, reach)
