@@ -113,7 +113,8 @@ class Pattern:
 
     def _distinct(self, poses: np.ndarray) -> np.ndarray:
         """Drop the poses that would settle where an earlier one does."""
-        kept, scales = [], np.array([self._radius, 1])
+        kept: list[np.ndarray] = []
+        scales = np.array([self._radius, 1])
         while len(poses) and len(kept) < _MOST_CONTENDERS:
             kept.append(poses[0])
             poses = poses[np.abs(poses - poses[0]) @ scales > self.tolerance]
