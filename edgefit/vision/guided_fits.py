@@ -19,8 +19,10 @@ from edgefit.vision.measuring import Measured, Outlines, measure_shapes, outline
 from edgefit.vision.search import RoughEdge, chosen_edges, too_little
 from edgefit.vision.view import View
 
-_CORNER_SPREADS = 1.5  # a corner bends the blurred edge for about this far
-_MOST_TRIMMED = 0.1  # of an edge's points, at each end
+# A corner bends a soft edge both farther and more than a sharp one. Leaving out this many points for each
+# px of spread beyond the filter's own 1 px gives the least error on rendered polygons.
+_CORNER_POINTS = 3.7
+_MOST_TRIMMED = 0.15  # of an edge's points, at each end
 # A point this near to the fit is on it. The share admits real form error, but not a hexagon as a circle.
 _ON_SHAPE_PX, _ON_SHAPE_SHARE = 1.0, 0.005  # of the shape's length
 _ARC_POINTS = 40  # a polynomial is refined as arcs of this many points
@@ -94,7 +96,7 @@ def _trimmed(guide: Guide, edge: RoughEdge) -> np.ndarray:
     if guide.closed or guide.across:
         return edge.points
     count = edge.points.shape[1]
-    trim = min(round(_CORNER_SPREADS * edge.spread), int(_MOST_TRIMMED * count))
+    trim = min(max(round(_CORNER_POINTS * (edge.spread - 1)), 1), int(_MOST_TRIMMED * count))
     return edge.points[:, trim : count - trim]
 
 
