@@ -16,7 +16,14 @@ from edgefit.render.style import FAILED, PASSED, WHITE
 _OUTLINE_POINTS = 181  # chords of 2° stray from a circle by 0.015% of its radius
 _MARK_RADIUS = 9  # px on a screen
 _MOST_PASSING_LABELS = 30  # more would hide the part; every failure is still labelled
-_SYMBOLS = {"diameter": "D ", "radius": "R ", "x": "x ", "y": "y "}
+_SYMBOLS = {
+    "diameter": "D ",
+    "radius": "R ",
+    "x": "x ",
+    "y": "y ",
+    "position": "pos. ",
+    "concentricity": "conc. ",
+}
 _CIRCLE = np.exp(2j * np.pi * np.linspace(0, 1, 25))[:, None].view(float)
 
 
@@ -62,9 +69,9 @@ def draw_inspection(
         canvas.dots(where, _colour(verdict), weight=2)
     for row, (text, colour) in enumerate(_headlines(inspection)):
         canvas.label(text, (canvas.width / 2, (1.5 + 2 * row) * canvas.digit_height), colour)
-    for name, verdict, where in placed:
-        _label(canvas, name, verdict, where)
     burrs = [where[0] for _, verdict, where in placed if verdict.check.measure in FORM_MEASURES]
+    for name, verdict, where in placed:
+        _label(canvas, name, verdict, where, burrs)
     canvas.curves([burr + _MARK_RADIUS * canvas.zoom * _CIRCLE for burr in burrs], FAILED)
     return canvas.pixels
 
@@ -79,11 +86,12 @@ def _colour(verdict: Verdict) -> str:
     return PASSED if verdict.passed else FAILED
 
 
-def _label(canvas: Canvas, name: str, verdict: Verdict, where: np.ndarray) -> None:
+def _label(canvas: Canvas, name: str, verdict: Verdict, where: np.ndarray, burrs: list[np.ndarray]) -> None:
     spot, measure = where.mean(axis=0), verdict.check.measure
-    if measure in FORM_MEASURES or "diameter" in measure:  # above the burr or the hole, to leave it in view
+    if measure in FORM_MEASURES or "diameter" in measure:  # above or below, to leave holes and burrs in view
         reach = max(math.dist(where[0], where[-1]) / 2, _MARK_RADIUS * canvas.zoom)
-        spot[1] -= reach + 1.2 * canvas.digit_height
+        sides = [spot + np.array([0, side * (reach + 1.2 * canvas.digit_height)]) for side in (-1, 1)]
+        spot = max(sides, key=lambda side: round(min((math.dist(side, burr) for burr in burrs), default=0)))
     text = f"{_SYMBOLS.get(measure, '')}{verdict}" if verdict.passed else f"{name} {verdict}"
     canvas.label(text.replace("°", " deg"), spot, _colour(verdict))  # the fonts of OpenCV 4 hold ASCII only
 
