@@ -5,6 +5,7 @@ import json
 import math
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -124,7 +125,7 @@ def update_baseline(
         options, tolerance = options or stored.options, stored.tolerance if tolerance is None else tolerance
     tolerance = TOLERANCE if tolerance is None else tolerance
     _check(options, tolerance)
-    find = partial(detect, threads=threads, **options)
+    find: Callable[[Photo], Detections] = partial(detect, threads=threads, **options)
     found = find(photo)
     Baseline(found, options, tolerance, _digest(photo), wander_of(photo, found, find, tolerance)).save(path)
     return found
@@ -145,7 +146,7 @@ def compare_with_baseline(
         )
     tolerance = stored.tolerance if tolerance is None else tolerance
     _check(options, tolerance)
-    find = partial(detect, threads=threads, **options or stored.options)
+    find: Callable[[Photo], Detections] = partial(detect, threads=threads, **options or stored.options)
     found = find(photo)
     if _digest(photo) == stored.pixels:  # in the very same pixels, no change is down to noise
         return Comparison(found, compare(stored.found, found, tolerance))

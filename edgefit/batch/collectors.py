@@ -80,7 +80,7 @@ def _index(path: str, job: Job, tally: Tally) -> Iterator[Collector]:
 
     with _writer(path) as write:
         yield collect
-        write(index_html(Path(path).stem, job.conclusion(tally), entries, job.charts(tally)))
+        write(index_html(Path(path).name, job.conclusion(tally), entries, job.charts(tally)))
 
 
 @contextmanager

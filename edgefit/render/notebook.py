@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from edgefit.errors import EdgefitError
+from edgefit.errors import ImageError, OptionError
 from edgefit.geometry.detections import Detections
 from edgefit.render.markup import data_url, escape, table_row
 from edgefit.render.overlay import draw, shrunk
@@ -13,10 +13,11 @@ _BLANK = 64  # the grey level behind shapes whose photo is gone
 
 
 def notebook_html(found: Detections) -> str:
+    blank = np.full((found.height, found.width), _BLANK, np.uint8)
     try:
-        overlay = draw(found.photo or found.path, found)
-    except EdgefitError:
-        overlay = draw(np.full((found.height, found.width), _BLANK, np.uint8), found)
+        overlay = draw(found.photo or found.path or blank, found)
+    except (ImageError, OptionError):  # the file is gone, or has another size now
+        overlay = draw(blank, found)
     rows = [table_row(map(escape, shape_cells(shape)), ALIGN) for shape in found[:SHORT_TABLE]]
     shown = f"; the first {SHORT_TABLE} are listed" if len(found) > SHORT_TABLE else ""
     return (
