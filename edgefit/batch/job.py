@@ -131,6 +131,8 @@ class Job(Generic[Result]):
             return self.failure(task, str(error))
         except MemoryError:
             return self.failure(task, "there is not enough memory")
+        except Exception as error:  # a fault in edgefit must not cost a long batch its other images
+            return self.failure(task, f"unexpected {error!r}")
 
     def failure(self, task: Task, error: str) -> Outcome:
         source = task.source

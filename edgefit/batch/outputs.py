@@ -15,6 +15,7 @@ from edgefit.errors import OptionError
 from edgefit.io.files import OUTPUT_MARK, Inputs, check_not_input
 
 STANDARD_OUTPUT = "-"
+_VECTOR_KINDS = ("svg", "dxf")
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,8 @@ class Outputs:
         if len({Path(path).resolve() for path in self.files}) < len(self.files):
             raise OptionError("two outputs have the same name")
         inputs = list(inputs)
+        if self.place and not os.path.isdir(self.place):
+            check_not_input(self.place, inputs)
         for path in self.files:
             check_not_input(path, inputs)
             if is_image_or_video(path):
@@ -75,43 +78,37 @@ class Naming:
         self._outputs, self._one_image = outputs, one_image
         self._root = common_folder(files)
         self._stems_in = lru_cache(maxsize=64)(_stems_in)
-        place = outputs.place
-        is_folder = place is None or os.path.isdir(place) or place.endswith(("/", os.sep))
-        self._file = None if is_folder or not Path(str(place)).suffix else place
-        if self._file and not (one_image or (one_file and is_video(self._file) and is_video(files[0]))):
-            if is_image_or_video(self._file) or self._file.lower().endswith((".svg", ".dxf")):
-                raise OptionError(f"there are several images, so -o must name a folder, not {place}")
-            self._file = None
+        self._file = _named_file(outputs.place, one_image, one_video=one_file and is_video(files[0]))
 
     def targets(self, source: Source, as_video: bool, tag: str) -> Targets:
+        """`as_video` joins the pictures of a video's frames, and `tag` goes into the names of the others."""
         if source.error is not None:
             return Targets()
         outputs, image = self._outputs, Path(str(source.path))
         name = self._unique_stem(image) + OUTPUT_MARK
         page = "" if source.page is None else f".{source.page:04}"
         folder = image.parent if outputs.place is None else Path(outputs.place) / self._subfolder(image)
-        base = os.path.splitext(self._file)[0] if self._file else str(folder / name)
-        wanted = {"svg": outputs.svg, "dxf": outputs.dxf}
-        suffix = page if not (self._file and self._one_image) else ""
-        targets = {kind: f"{base}{suffix}.{kind}" for kind in wanted if wanted[kind]}
-        if self._file and (kind := Path(self._file).suffix[1:].lower()) in wanted:
-            targets[kind] = self._file
+        base, suffix = os.path.splitext(self._file) if self._file else (str(folder / name), "")
+        numbered = base if self._file and self._one_image else base + page
+
+        targets = {kind: f"{numbered}.{kind}" for kind in _VECTOR_KINDS if getattr(outputs, kind)}
+        if suffix[1:].lower() in _VECTOR_KINDS:
+            targets[suffix[1:].lower()] = base + suffix
         elif outputs.overlay and as_video and source.frame_rate:
             targets["video"] = self._file or f"{base}.mp4"
         elif outputs.overlay:
-            targets["picture"] = self._file or f"{base}{page}{tag}.png"
-        if outputs.report and self._one_image:
-            targets["page"] = outputs.report
-        elif outputs.report:
+            targets["picture"] = self._file or f"{numbered}{tag}.png"
+        if outputs.report:
             pages = Path(f"{os.path.splitext(outputs.report)[0]}_pages")
-            targets["page"] = str(pages / self._subfolder(image) / f"{name}{page}.html")
+            own_page = str(pages / self._subfolder(image) / f"{name}{page}.html")
+            targets["page"] = outputs.report if self._one_image else own_page
         return Targets(**targets)
 
     def _subfolder(self, image: Path) -> Path:
         folder = Path(os.path.abspath(image)).parent
-        return (
-            folder.relative_to(self._root) if self._root else Path(str(folder).replace(":", "").lstrip("\\/"))
-        )
+        if self._root is None:  # the drive's letter becomes a folder
+            return Path(str(folder).replace(":", "").lstrip("\\/"))
+        return folder.relative_to(self._root)
 
     def _unique_stem(self, image: Path) -> str:
         """Of a.png and a.jpg in one folder, the second keeps its suffix, whichever of them are inputs."""
@@ -119,6 +116,17 @@ class Naming:
         stem = image.stem.casefold()
         shared = stem in names or (image.suffix != ".png" and stems[stem] > 1)
         return image.name if shared or not is_image_or_video(image.name) else image.stem
+
+
+def _named_file(place: str | None, one_image: bool, one_video: bool) -> str | None:
+    """`place` if it names a file, and None if a folder."""
+    if place is None or os.path.isdir(place) or place.endswith(("/", os.sep)) or not Path(place).suffix:
+        return None
+    if one_image or (one_video and is_video(place)):
+        return place
+    if is_image_or_video(place) or Path(place).suffix[1:].lower() in _VECTOR_KINDS:
+        raise OptionError(f"there are several images, so -o must name a folder, not {place}")
+    return None
 
 
 def _stems_in(folder: Path) -> tuple[set[str], Counter[str]]:

@@ -39,7 +39,9 @@ class _Dispatcher(click.Command):
     def invoke(self, context: click.Context) -> Any:
         try:
             return context.command.invoke(context)
-        except EdgefitError as error:
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except (EdgefitError, OSError) as error:  # the second, for a full disk behind standard output
             print_error(str(error))
             context.exit(BAD_INPUT)
         except KeyboardInterrupt:

@@ -50,8 +50,10 @@ def run_and_exit(
         if run.is_single and not scheduler:
             outcome = run.single()
             written = list(outcome.written)
-            if not job.outputs.streams:
-                print_result(outcome.result) if print_result else _print_outcome(outcome)
+            if print_result and not job.outputs.streams:
+                print_result(outcome.result)
+            elif not job.outputs.streams:
+                _print_outcome(outcome)
         else:
             written = _run_many(run, jobs, scheduler, resume)
             if print_statistics:
@@ -75,9 +77,8 @@ def _run_many(run: Run, jobs: int | None, scheduler: str | None, resume: bool) -
                     print_error(outcome.summary)
                 elif not run.job.outputs.streams:
                     _print_outcome(outcome)
-                if (
-                    picture := task.targets.picture or task.targets.video
-                ) in outcome.written and picture != last:
+                picture = task.targets.picture or task.targets.video
+                if picture in outcome.written and picture != last:
                     first, last, count = first or picture, picture, count + 1
                 show(task.source)
     except KeyboardInterrupt:

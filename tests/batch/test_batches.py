@@ -104,6 +104,7 @@ def test_a_video_gives_results_for_each_frame_and_an_overlay_video(cli):
     for radius in range(10, 30):
         blue, _, red = overlay.read()[1][40, 48 + radius].astype(int)
         assert red > blue + 30
+    assert "it is an input" in cli("belt.avi", "-o", "belt.avi").stderr
     assert radii(cli("belt.avi", "--page", 5, "--json", "-o", "frame.png")) == [15]
 
 

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -73,6 +74,18 @@ def test_a_scale_gives_mm_in_every_output(cli, write_disc):
     assert np.hypot(*(np.array(circle["points"]) - (4.83, 3.96)).T) == pytest.approx(2.0, abs=0.02)
     assert ",circle,mm,4.8" in Path("a.csv").read_text("utf-8")
     assert 'cx="48.' in Path("a.edgefit.svg").read_text("utf-8")
+
+
+def test_a_calibrated_report_lies_on_the_photo(cli, root):
+    target, photo = (root / "samples/bracket" / name for name in ("lens-target.png", "lens-good.png"))
+    assert cli("calibrate", target, "--pitch", 5, "-o", "camera.json").exit_code == 0
+    found = shapes(cli(photo, "--calibration", "camera.json", "--json", "-o", "a.svg", "--report", "a.html"))
+    assert max(shape.get("radius", 0) for shape in found) == pytest.approx(8, abs=0.01)
+    levels = cv2.imread(str(photo), cv2.IMREAD_GRAYSCALE).astype(np.float32)
+    for text in re.findall(r'points="([^"]+)"', Path("a.svg").read_text("utf-8")):
+        x, y = np.array([point.split(",") for point in text.split()], np.float32).T[:, None]
+        assert np.median(cv2.remap(levels, x, y, cv2.INTER_LINEAR)) == pytest.approx(125, abs=8)  # half way
+    assert Path("a.html").read_text("utf-8").count("<polyline") == len(found) == 9
 
 
 def test_nothing_found_is_no_error(cli):
