@@ -6,6 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from scipy.cluster.hierarchy import fclusterdata
 from scipy.stats import ncx2
 
 import edgefit
@@ -65,11 +66,8 @@ def test_the_result_follows_the_image(name, change):
 def test_every_coin_is_one_whole_shape():
     found = edgefit.detect(Path(FOLDER.parent, "photos/coins.png"))
     centers = found[found.closed & (found.length > 2 * np.pi * 15)].center
-    cells = {
-        (int(np.digitize(y, [85, 160, 230])), int(np.digitize(x, [75, 130, 185, 242, 305])))
-        for x, y in centers
-    }
-    assert len(cells) == 24  # the coins lie in 4 rows of 6
+    coins = centers[np.unique(fclusterdata(centers, 15, "distance"), return_index=True)[1]]
+    assert np.bincount(np.digitize(coins[:, 1], [85, 160, 230])).tolist() == [6, 6, 6, 6]  # in four rows
 
 
 @pytest.mark.parametrize("name", PARTS)
