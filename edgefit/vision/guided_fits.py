@@ -25,7 +25,6 @@ _CORNER_POINTS = 3.7
 _MOST_TRIMMED = 0.15  # of an edge's points, at each end
 # A point this near to the fit is on it. The share admits real form error, but not a hexagon as a circle.
 _ON_SHAPE_PX, _ON_SHAPE_SHARE = 1.0, 0.005  # of the shape's length
-_ARC_POINTS = 40  # a polynomial is refined as arcs of this many points
 
 
 def shapes_along(view: View, guides: Sequence[Guide]) -> list[list[Any]]:
@@ -71,12 +70,11 @@ def _fit(view: View, guides: list[Guide], edges: list[RoughEdge]) -> Iterator[Sh
 
 def find_polynomial_along(view: View, guide: Guide) -> Shape:
     from edgefit.fitting.api import fit_polynomial  # the point fits are slow to import
+    from edgefit.vision.polynomials import as_arcs
 
     (edge,) = chosen_edges(view, guide)
     points = _trimmed(guide, edge).copy()
-    counts = [len(arc) for arc in np.array_split(points[0], max(points.shape[1] // _ARC_POINTS, 1))]
-    outlines = outlines_through([CIRCLE] * len(counts), counts, [False] * len(counts), edge.spread)
-    measured = _measure(view, points, outlines, [edge])
+    measured = _measure(view, points, as_arcs(points.shape[1], edge.spread), [edge])
     try:
         curve = fit_polynomial(
             measured.points, guide.degree, weights=measured.weights, robust=True, angle_deg=guide.angle_deg
