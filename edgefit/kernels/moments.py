@@ -136,7 +136,7 @@ def algebraic_circle(m: Moments) -> tuple[Implicit, float]:
     trace, minors = ww + spread, minor + ww * spread - wx * wx - wy * wy
     determinant = ww * minor - wx * wx * m.yy - wy * wy * m.xx + 2 * wx * wy * m.xy
     least = 0.0
-    for _ in range(3):  # Newton's method climbs from 0 to the least eigenvalue without overshooting
+    for _ in range(2):  # Newton's method climbs from 0 to the least eigenvalue without overshooting
         value = determinant - least * (minors - least * (trace - least))
         least += value / (minors - least * (2 * trace - 3 * least))
     ww, xx, yy = ww - least, m.xx - least, m.yy - least

@@ -10,12 +10,11 @@ from edgefit.geometry.rows import HIGHEST_ROW_DEGREE
 from edgefit.io.images import MAX_PIXELS, ImageLike, read_image
 from edgefit.kernels.detection.measure import FAILED
 from edgefit.vision import options
-from edgefit.vision.frames import Rectifier, rectified_points
-from edgefit.vision.measuring import Measured, measure_shapes
-from edgefit.vision.outlining import join_into_outlines, split_into_pieces
-from edgefit.vision.scene import Gamma, choose_gamma, planes_for_refinement
+from edgefit.vision.frames import Rectifier
+from edgefit.vision.pipeline import Pipeline
+from edgefit.vision.scene import Gamma, choose_gamma
 from edgefit.vision.threads import thread_count
-from edgefit.vision.tracing import Trace, trace_photo
+from edgefit.vision.tracing import finest_level
 
 
 def detect(
@@ -71,30 +70,16 @@ def detect(
         options.check_count("degree", degree, HIGHEST_ROW_DEGREE)
     photo = read_image(image, rgb=rgb, max_pixels=max_pixels, page=page)
     gamma = choose_gamma(gamma, photo)
-    trace = trace_photo(photo, gamma, region, mask, sensitivity, threads)
-    found = _shapes_of(trace, kinds, degree, rectify, threads)
-    rows = found.rows[_selection(found.rows, kinds, min_length, radii, strongest)]
-    rows["contrast"] *= trace.scene.grey_unit
+    options.check_sensitivity(sensitivity)
+    level = finest_level(photo, gamma, region, mask)
+    found = Pipeline(kinds, degree, float(sensitivity), rectify, threads).at_every_blur(level)
+    rows = found.rows.take(_selection(found.rows, kinds, min_length, radii, strongest))
+    rows["contrast"] *= level.scene.grey_unit
     height, width = photo.pixels.shape[:2]
     return Detections(
         rows, found.points, found.residuals, found.inliers, width, height, photo.path,
-        gamma=gamma, noise=trace.photo_noise, page=photo.page, photo=photo,
+        gamma=gamma, noise=level.photo_noise, page=photo.page, photo=photo,
     )  # fmt: skip
-
-
-def _shapes_of(
-    trace: Trace, kinds: tuple[int, ...], degree: int, rectify: Rectifier | None, threads: int
-) -> Measured:
-    frame = trace.frame._replace(rectifier=rectify)
-    points = rectified_points(frame, trace.points)
-    outlines = join_into_outlines(trace, points, split_into_pieces(trace, points, threads))
-    planes, noise = planes_for_refinement(trace.scene, trace.planes, trace.noise)
-    found = measure_shapes(planes, noise, points, outlines, frame, threads)
-    if POLYNOMIAL in kinds:
-        from edgefit.vision.polynomials import with_polynomials  # the point fits are slow to import
-
-        found = with_polynomials(found, outlines, kinds, degree, trace.chains, points, planes, noise, frame)
-    return found
 
 
 def _selection(

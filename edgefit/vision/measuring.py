@@ -1,5 +1,6 @@
 """From outlines to fitted shapes. Detection and the guided fits share this step."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from edgefit.kernels.detection.measure import FIT, PLACE, REFINE, measure_outlin
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN
 from edgefit.kernels.detection.planes import Planes
 from edgefit.vision.frames import Frame, return_to_pixels
-from edgefit.vision.threads import share
+from edgefit.vision.threads import shared
 
 STATIONS_PER_THREAD = 1_000  # less work than this does not pay for waking a thread
 
@@ -19,6 +20,9 @@ class Outlines(NamedTuple):
     table: np.ndarray  # of OUTLINE
     spans: np.ndarray  # of SPAN
     station_count: int
+    # Where the outlines are still to be written, the sizes above are bounds. This writes them, counts
+    # them in its argument as it goes, and returns the true number of stations.
+    write: Callable[[np.ndarray], int] | None = None
 
 
 class Measured(NamedTuple):
@@ -29,6 +33,12 @@ class Measured(NamedTuple):
     weights: np.ndarray
     residuals: np.ndarray
     inliers: np.ndarray
+
+
+def combined(one: Measured, other: Measured) -> Measured:
+    both = Measured(*map(np.concatenate, zip(one, other, strict=True)))
+    both.rows["first"][len(one.rows) :] += len(one.points)
+    return both
 
 
 def outlines_through(
@@ -63,18 +73,20 @@ def measure_shapes(
     planes: Planes, noise: float, points: np.ndarray, outlines: Outlines, frame: Frame, threads: int = 1
 ) -> Measured:
     """Refine and fit each outline. `points` is a table of edge points in working units, rectified if need be."""
-    table, spans, count = outlines
-    stations, facing = np.empty((4, count)), np.empty((3, count), np.float32)
-    inliers, rows = np.empty(count, bool), np.zeros(len(table), SHAPE_ROW)
-
-    longest = table["count"].max(initial=0)
+    table, spans, count, write = outlines
+    stations, facing = np.empty((5, count)), np.empty((3, count), np.float32)
+    inliers, rows = np.empty(count, bool), np.empty(len(table), SHAPE_ROW)
+    written, finished = np.array([0 if write else len(table)]), np.array([0 if write else 1])
+    arguments = (planes, noise, points, table, spans, written, finished, stations, facing, inliers, rows)
+    threads = min(threads, 1 + count // STATIONS_PER_THREAD)
 
     def run(steps: int) -> None:
-        arguments = (steps, planes, noise, points, table, spans, stations, facing, inliers, rows)
-        share(
-            lambda counter: measure_outlines(*arguments, counter, np.empty(longest)),
-            min(threads, 1 + count // STATIONS_PER_THREAD),
-        )
+        nonlocal count
+        with shared(lambda counter: measure_outlines(steps, *arguments, counter), threads):
+            try:
+                count = write(written) if write and not finished[0] else count
+            finally:
+                finished[0] = 1
 
     if frame == Frame():
         run(PLACE | REFINE | FIT)
@@ -83,9 +95,10 @@ def measure_shapes(
             run(PLACE | REFINE)
         else:
             run(PLACE)
-            return_to_pixels(frame, stations, facing)
+            return_to_pixels(frame, stations[:, :count], facing[:, :count])
             run(REFINE)
-            stations[:2] = frame.rectified(stations[:2])
-        _enlarge(frame, table, stations, rows)
+            stations[:2, :count] = frame.rectified(stations[:2, :count])
+        _enlarge(frame, table[: written[0]], stations[:, :count], rows[: written[0]])
         run(FIT)
-    return Measured(rows, stations[:2].T, stations[measure.WEIGHT], stations[measure.RESIDUAL], inliers)
+    weights, residuals = stations[measure.WEIGHT, :count], stations[measure.RESIDUAL, :count]
+    return Measured(rows[: written[0]], stations[:2, :count].T, weights, residuals, inliers[:count])

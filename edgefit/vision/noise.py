@@ -21,7 +21,7 @@ COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
 class Noise(NamedTuple):
     slope: float  # standard deviation of one component of the gradient
     range: float  # from the darkest to the brightest grey level seen
-    steepest: float  # the third steepest gradient seen
+    steepest: float  # the second steepest gradient seen
     evenness: float  # 1 where the noise is alike everywhere; less where texture passes for noise
     absent: bool  # nothing but rounding: a drawing
 
@@ -35,16 +35,15 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     patches = np.empty(
         (3, max(int(SITES_PER_SIDE * math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32
     )
-    count, low, high, step = sample_patches(planes, mask, channel, patches)
+    count, low, high, step, steepest = sample_patches(planes, mask, channel, patches)
     slopes = patches[0]
     slopes.sort()
-    steepest = float(slopes[max(count - 3, 0)]) if count else 0.0
     measured, evenness = 0.0, 1.0
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
         # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
         measured = min(median, 1.25 * low_tenth)
-        evenness = min(1.4 * low_tenth / median, 1.0) if median else 1.0
+        evenness = min(1.15 * low_tenth / median, 1.0) if median else 1.0
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())

@@ -35,6 +35,10 @@ def check_count(name: str, value: int, high: float = math.inf) -> None:
     check_number(name, value, 1, high)
 
 
+def check_sensitivity(sensitivity: float) -> None:
+    check_number("sensitivity", sensitivity, 0.01, 10)
+
+
 def radius_range(radius: Sequence[float | None]) -> tuple[float, float]:
     try:
         low, high = radius

@@ -1,10 +1,10 @@
 """From chains of edge points to outlines: which points form which kind of shape."""
 
 import math
+from functools import partial
 
 import numpy as np
 
-from edgefit.geometry.columns import LINE
 from edgefit.kernels.detection import chains as columns
 from edgefit.kernels.detection.breaks import RUN
 from edgefit.kernels.detection.grid import END, Grid
@@ -17,13 +17,24 @@ from edgefit.vision.tracing import Trace
 
 POINTS_PER_THREAD = 2_000  # less work than this does not pay for waking a thread
 MIN_CELL = 16.0  # px; about the gap that a line is joined across
+STATIONS_PER_POINT = 1.5  # the points of a bump may serve the shapes on both sides
 STAIR_JITTER = 0.2  # px; an edge without anti-aliasing is rounded to whole pixels
 MAX_DRAWN_LEVELS = 6
+# Across a piece, the grey value rises by 3 slopes at a sharp edge and by 10 on an endless ramp.
+WIDE_RISE = (7.0, 8.5, 12.0)
+MIN_WIDE_LENGTH, MIN_WIDE_SHARE = 150.0, 0.15
+
+
+def has_wide_edges(pieces: np.ndarray) -> bool:
+    """Whether much of what was traced lies on edges that are too blurred for this resolution."""
+    rises, lengths = pieces["rise"] / pieces["slope"], pieces["length"]
+    wide = lengths @ ((rises > WIDE_RISE[0]) & (rises < WIDE_RISE[2]))
+    return wide > MIN_WIDE_LENGTH and wide > MIN_WIDE_SHARE * lengths.sum()
 
 
 def _is_aliased(trace: Trace) -> bool:
     """Whether the edges of a noise-free image have no grey levels between their two sides."""
-    x, y = np.rint(trace.points[:2, ::3]).astype(np.intp)
+    x, y = np.rint(trace.used_points[:2, ::3]).astype(np.intp)
     pixels = max(trace.planes[:3], key=len)
     return len(np.unique(pixels[y * trace.planes.width + x])) <= MAX_DRAWN_LEVELS
 
@@ -31,41 +42,45 @@ def _is_aliased(trace: Trace) -> bool:
 def split_into_pieces(trace: Trace, points: np.ndarray, threads: int) -> np.ndarray:
     """Pieces, those of one chain together and in order. `points` are the trace's own, or rectified."""
     chains = trace.chains
-    pieces, count = np.empty(points.shape[1] // MIN_PIECE_POINTS, PIECE), np.zeros(1, np.int64)
+    pieces, count = np.empty(trace.point_count // MIN_PIECE_POINTS, PIECE), np.zeros(1, np.int64)
     least_jitter = STAIR_JITTER if trace.noise.absent and _is_aliased(trace) else 0.0
     most_runs = int(chains[:, columns.COUNT].max(initial=0)) // 2 + 2
 
     def work(counter: np.ndarray) -> None:
         runs, whole = np.empty(most_runs, RUN), np.empty(1, PIECE)
-        split_chains(points, chains, trace.noise.slope, least_jitter, pieces, count, counter, runs, whole)
+        split_chains(
+            trace.planes,
+            trace.points,
+            points,
+            chains,
+            trace.noise.slope,
+            least_jitter,
+            pieces,
+            count,
+            counter,
+            runs,
+            whole,
+        )
 
-    share(work, min(threads, 1 + points.shape[1] // POINTS_PER_THREAD))
+    share(work, min(threads, 1 + trace.point_count // POINTS_PER_THREAD))
     return pieces[: count[0]]
 
 
-def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray) -> Outlines:
+def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray, sharp_only: bool) -> Outlines:
     # Arcs go first, since lines would take their flat parts. The index of the first point breaks ties,
     # because the order of `pieces` depends on the threads.
-    curved = (pieces["kind"] != LINE) & (np.abs(pieces["turn"]) > 0.4)
-    order = np.argsort(pieces["first"] - (pieces["count"] * np.where(curved, int(3.0), 1) << 32))
+    counts = pieces["count"]
+    curved = (np.abs(pieces["turn"]) > 0.4) & (counts >= int(16.0))
+    order = (pieces["first"] - ((counts + (curved.astype(np.int64) << 30)) << 32)).argsort()
     height, width = trace.planes.height, trace.planes.width
     cell = max(MIN_CELL, math.sqrt(height * width / (len(pieces) + 1)))
     across, down = int(width / cell) + 1, int(height / cell) + 1
     grid = Grid(np.zeros(across * down + 2, np.int32), np.empty(2 * len(pieces), END), across, down, 1 / cell)
-    marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 1, 2), np.int64)
+    marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 3, 2), np.int64)
     table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces) + 1, SPAN)
-    count, station_count = join_pieces(
-        points,
-        pieces,
-        order,
-        trace.chains,
-        grid,
-        trace.least_evidence,
-        trace.noise.range,
-        marks,
-        np.zeros(len(trace.chains), bool),
-        members,
-        table,
-        spans,
+    room = int(STATIONS_PER_POINT * trace.point_count)
+    limits = (trace.least_evidence, trace.noise.range, WIDE_RISE[1] if sharp_only else 20.0, (width, height))
+    write = partial(
+        join_pieces, points, pieces, order, trace.chains, grid, *limits, marks, members, table, spans, room
     )
-    return Outlines(table[:count], spans, station_count)
+    return Outlines(table, spans, room, write)

@@ -1,7 +1,7 @@
 """A photo made ready for the kernels: transparency, holes, gamma and colour are dealt with here."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -19,7 +19,9 @@ DECODED_NOISE_GAIN = 2.0  # decoding steepens the bright end of the grey scale a
 COLOUR_PROBE_STEP = 4  # px between the pixels that are checked for edges in colour alone
 COLOUR_PROBE_NOISES = 8.0  # noise spreads nine samples no further
 MIN_COLOUR_PROBES = 6  # a disc of 3 px radius trips more
-FILLABLE_SHARE = 0.6  # a missing pixel with this share of its neighbours present is filled in
+FILLABLE_SHARE = 0.45  # a missing pixel is filled in where this much of its 3x3 weights is present
+WHITE_LEVELS = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
+FLOAT_OVERSHOOT = 1.2  # noise and sharpening carry unclipped pixels past white
 FLOAT_RANGE = (1e-6, 1e7)  # fourth powers of grey levels beyond it would leave float32
 
 
@@ -63,14 +65,15 @@ def _white_level(pixels: np.ndarray) -> float:
     """The first of 1, 8 bits, 10 bits and so on that holds the brightest pixel."""
     if pixels.dtype == np.uint8:
         return 255.0
-    top = float(pixels.max())
-    return next(
-        (
-            float(2**bits - 1)
-            for bits in (1, 8, 10, 12, 14, 16)
-            if top < 1.2 * (2**bits - 1) - 0.1 and (top <= 2**bits - 1 or pixels.dtype.kind == "f")
-        ),
-        top,
+    top = float(pixels.max()) / (FLOAT_OVERSHOOT if pixels.dtype == np.float32 else 1.0)
+    return next((white for white in WHITE_LEVELS if top <= white), top)
+
+
+def linearised(photo: Photo, gamma: Gamma) -> Photo:
+    return (
+        photo
+        if gamma == 1.0
+        else replace(photo, pixels=_decode(photo.pixels, gamma, _white_level(photo.pixels)))
     )
 
 
@@ -86,7 +89,7 @@ def _fill_holes(pixels: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.n
     """Fill stray missing pixels from their neighbours, and mask what the filter sees of larger holes."""
     present = valid.astype(np.float32)
     share = cv2.GaussianBlur(present, (3, 3), 0)
-    mask = cv2.erode((valid | (share >= 0.75 * FILLABLE_SHARE)).astype(np.uint8), np.ones((7, 7), np.uint8))
+    mask = cv2.erode((valid | (share >= FILLABLE_SHARE)).astype(np.uint8), np.ones((7, 7), np.uint8))
     if pixels.ndim == 3:
         present, share = present[..., None], share[..., None]
     filled = cv2.GaussianBlur(pixels * present, (3, 3), 0) / np.maximum(share, 1e-6)
@@ -142,17 +145,8 @@ def _has_colour_edges(pixels: np.ndarray, noise: float) -> bool:
     probes = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2YCrCb)
     brightness, red, blue = cv2.split(cv2.morphologyEx(probes, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     colour = cv2.max(red, blue)
-    return (
-        np.count_nonzero(
-            (colour > COLOUR_PROBE_NOISES * noise)
-            & (
-                colour - colour // 2 > brightness
-                if colour.dtype.kind == "u"
-                else COLOUR_WEIGHT * colour > brightness
-            )
-        )
-        >= MIN_COLOUR_PROBES
-    )
+    leads = (colour > COLOUR_PROBE_NOISES * noise) & (np.float32(COLOUR_WEIGHT) * colour > brightness)
+    return np.count_nonzero(leads) >= MIN_COLOUR_PROBES
 
 
 def planes_for_peaks(scene: Scene) -> tuple[Planes, Noise]:

@@ -1,8 +1,9 @@
 """One kernel on several threads, each taking the next piece of work from a shared counter."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -27,11 +28,18 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(available_threads(), "edgefit")
 
 
-def share(work: Callable[[np.ndarray], object], threads: int) -> None:
-    """Call `work(counter)` here and on up to `threads - 1` other threads, and wait for all of it."""
+@contextmanager
+def shared(work: Callable[[np.ndarray], object], threads: int) -> Iterator[None]:
+    """Start `work(counter)` on `threads - 1` other threads; after the block, join in and wait for them."""
     counter = np.zeros(1, np.int64)
     helpers = [_pool(os.getpid()).submit(work, counter) for _ in range(threads - 1)]
+    yield
     work(counter)
     for helper in helpers:
         if not helper.cancel():
             helper.result()
+
+
+def share(work: Callable[[np.ndarray], object], threads: int) -> None:
+    with shared(work, threads):
+        pass

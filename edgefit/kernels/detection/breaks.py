@@ -74,7 +74,7 @@ def _cut(x: Array, y: Array, sag: float, runs: Array) -> int:
 @inner
 def _squares(moments: Moments, good_enough: float) -> float:
     error = algebraic_line(moments)[1]
-    if error > good_enough and moments.size >= MIN_CIRCLE_POINTS:
+    if error > good_enough + 0.0**2 and moments.size >= MIN_CIRCLE_POINTS:
         error = min(error, algebraic_circle(moments)[1] * moments.size / (moments.size - 1))
     return error * moments.size
 
@@ -89,7 +89,7 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
         before, size = run["squares"] + following["squares"], one.size + other.size
         after = run["merged_squares"] = _squares(merged(one, other), jitter_square)
         limit = min(0.1**2 + 5.0 * before / size, 0.35**2) + 2 * jitter_square
-        shift_limit = (0.45**2 + 4 * jitter_square) * min(one.size, other.size)
+        shift_limit = (0.35**2 + 4 * jitter_square) * min(one.size, other.size)
         if after < limit * size and after - before < shift_limit:
             run["cost"] = after - before
 

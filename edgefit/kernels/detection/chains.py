@@ -6,8 +6,8 @@ from edgefit.kernels.compiler import Array, inner, kernel
 from edgefit.kernels.detection.peaks import STRIP_ROWS, link_row
 
 # The rows of the float32 array of edge points.
-X, Y, NORMAL_X, NORMAL_Y, SLOPE, SPREAD, RISE = range(7)
-POINT_ROWS = 7
+X, Y, NORMAL_X, NORMAL_Y, SLOPE, SPREAD = range(6)
+POINT_ROWS = 6
 # The columns of the array of chains.
 FIRST, COUNT, CLOSED = range(3)
 
@@ -24,7 +24,7 @@ def _copy_chain(peaks: Array, start: int, points: Array, first: int) -> tuple[in
         peak = peaks[np.uint64(index)]
         points[X, at], points[Y, at] = peak["x"], peak["y"]
         points[NORMAL_X, at], points[NORMAL_Y, at] = peak["normal_x"], peak["normal_y"]
-        points[SLOPE, at], points[SPREAD, at], points[RISE, at] = peak["slope"], peak["spread"], peak["rise"]
+        points[SLOPE, at], points[SPREAD, at] = peak["slope"], peak["spread"]
         energy += peak["slope"] * peak["slope"]
         peak["previous"] = TAKEN
         index = np.int64(peak["next"])
@@ -34,7 +34,13 @@ def _copy_chain(peaks: Array, start: int, points: Array, first: int) -> tuple[in
 
 @kernel
 def gather_chains(
-    peaks: Array, row_spans: Array, owners: Array, least_energy: float, points: Array, chains: Array
+    peaks: Array,
+    row_spans: Array,
+    owners: Array,
+    least_energy: float,
+    least_salience: float,
+    points: Array,
+    chains: Array,
 ) -> tuple[int, int]:
     """Link the strips, then fill `points` and `chains`. Returns how many there are of each."""
     for y in range(STRIP_ROWS, len(row_spans), STRIP_ROWS):
@@ -46,7 +52,11 @@ def gather_chains(
                 previous = peaks[np.uint64(index)]["previous"]
                 if previous >= 0 if closed else previous == -1:
                     end, energy = _copy_chain(peaks, index, points, first)
-                    if end - first >= MIN_POINTS and energy >= least_energy:
+                    if (
+                        end - first >= 9.0
+                        and energy >= least_energy
+                        and (closed or energy * (end - first) ** 3 > least_salience)
+                    ):
                         chains[count, FIRST], chains[count, COUNT] = first, end - first
                         gap = (points[X, end - 1] - points[X, first]) ** 2 + (
                             points[Y, end - 1] - points[Y, first]

@@ -26,7 +26,7 @@ class Stretch(NamedTuple):
 
 @inline
 def on_curve_tolerance(group: Group) -> float:
-    return 0.25 + 2 * math.sqrt(max(group.error, 0.0))
+    return 0.35 + 2 * math.sqrt(max(group.error, 0.0))
 
 
 @inline

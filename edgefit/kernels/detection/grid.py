@@ -6,7 +6,10 @@ import numpy as np
 
 from edgefit.kernels.compiler import Array, inline, inner
 
-END = np.dtype([("x", np.float32), ("y", np.float32), ("piece", np.int32), ("side", np.int32)])
+# `in_x` and `in_y` point from the end into its piece.
+END = np.dtype(
+    [*((name, np.float32) for name in ("x", "y", "in_x", "in_y")), ("piece", np.int32), ("side", np.int32)]
+)
 
 
 class Grid(NamedTuple):
@@ -41,6 +44,10 @@ def fill_grid(grid: Grid, pieces: Array, order: Array) -> None:
                         piece["y"][side],
                         index,
                         side,
+                    )
+                    end["in_x"], end["in_y"] = (
+                        (1 - 2 * side) * piece["tangent_x"][side],
+                        (1 - 2 * side) * piece["tangent_y"][side],
                     )
                 grid.starts[cell + 2 - placing] += 1
         for cell in range(0 if placing else len(grid.starts) - 1):

@@ -17,6 +17,10 @@ from edgefit.kernels.moments import (
     merged,
 )
 
+# A seed grows in up to three phases: by what fits at once; by what may fit once more is seen, also
+# across wide gaps; and by whatever closes a chipped or worn rim.
+STRICT, EXPLORING, LUMPY = range(3)
+PHASES = 3
 # A piece's mark is TAKEN, or the number of the last attempt that looked at it.
 TAKEN = np.iinfo(np.int32).max
 # A member is a piece and its outer side: 1 where it runs the way its group does, 0 where it is reversed.
@@ -102,6 +106,19 @@ def seen_share(group: Group) -> float:
     return min(abs(group.turn) / math.tau, 1.0) * group.length / (group.length + group.gaps)
 
 
+@inline
+def _is_large(group: Group) -> bool:
+    return group.moments.xx + group.moments.yy > (10.0 * group.spread) ** 2
+
+
+@inline
+def recognisable_error(group: Group) -> float:
+    """Beyond this a curve does not look like its shape, however rough the edge."""
+    share = 0.015 + 0.03 * seen_share(group) ** 6 * _is_large(group)
+    size = math.sqrt(group.moments.xx + group.moments.yy)
+    return (share * size + 0.5 * peak_bias(group.spread)) ** 2 + 2.5 * group.jitter_square
+
+
 @inner
 def allowed_error(group: Group) -> float:
     """How far the pieces may lie from one shape and still be that shape, px².
@@ -122,15 +139,43 @@ def allowed_error(group: Group) -> float:
     if group.kind == CONIC:
         return allowed
     form = 0.002 * (group.kind == CIRCLE) + 0.015 * seen * seen * curved * curved
-    return (
-        allowed + roughness * (1.0 + 12.0 * seen * seen + 30.0 * seen**6 * curved) + form * form * size_square
-    )
+    allowed += roughness * (1.0 + 12.0 * seen * seen + 30.0 * seen**6 * curved) + form * form * size_square
+    return min(allowed, recognisable_error(group))
 
 
 @inline
-def exploring_error(group: Group) -> float:
+def _is_rough(group: Group) -> bool:
+    return group.piece_error > 1.5 * group.jitter_square + 0.05**2
+
+
+@inline
+def is_worth_exploring(group: Group, phase: int) -> bool:
+    turn = abs(group.turn) * (group.kind != LINE)
+    if phase == EXPLORING:
+        return turn > 0.7 and group.length > 15.0 * group.spread
+    return 1.8 < turn < 5.8 and group.length > 30.0 * group.spread
+
+
+@inline
+def exploring_error(group: Group, phase: int) -> float:
     """The error up to which a round outline is followed, in the hope that more of it will justify it."""
-    return (0.3 + 0.015 * math.sqrt(group.moments.xx + group.moments.yy)) ** 2 + 2 * group.jitter_square
+    size = math.sqrt(group.moments.xx + group.moments.yy)
+    if phase == LUMPY:
+        return min(0.065 * size, 1.6) ** 2
+    return (0.3 + 0.015 * size) ** 2 + 2 * group.jitter_square
+
+
+@inline
+def is_lumpy_rim(group: Group) -> bool:
+    """Whether rough pieces, few of them straight, go nearly all the way round."""
+    lumpy = group.head - group.tail >= int(3.0) and _is_rough(group)
+    return (
+        LINE < group.kind < CONIC
+        and _is_large(group)
+        and lumpy
+        and seen_share(group) > 0.75
+        and group.straight < 0.4 * group.length
+    )
 
 
 @inner
@@ -138,7 +183,7 @@ def holds_together(group: Group, before: Group, piece: Array, limit: float) -> b
     """Whether the whole is within `limit`, and neither the new piece nor the rest hides behind the other."""
     if not group.error < limit:
         return False
-    part_limit = 3.0 * limit
+    part_limit = 4.0 * limit
     return (
         mean_square_distance(group.curve, load_moments(piece["moments"])) < part_limit + piece["error"]
         and mean_square_distance(group.curve, before.moments) < part_limit + before.error
@@ -151,8 +196,15 @@ def is_convincing(group: Group) -> bool:
     covered, turn = group.length / (group.length + group.gaps), abs(group.turn)
     if group.kind != LINE and group.gaps > 0.2 * group.length and group.length < 60.0 * group.spread:
         return False
+    if (
+        group.kind >= ELLIPSE
+        and group.straight > 0
+        and group.head - group.tail < 2.0
+        and turn < 1.5 * math.pi
+    ):
+        return False  # a line and an arc are as simple as one conic
     if group.kind == ELLIPSE:
         return turn > 1.3 and covered > 0.68
     if group.kind == CONIC:
-        return turn > 1.3 and covered > 0.85
+        return turn > (1.3 if group.length < 100.0 * group.spread else 0.7) and covered > 0.85
     return covered > 0.55

@@ -7,7 +7,7 @@ import numpy as np
 from edgefit.kernels.compiler import Array, inner
 from edgefit.kernels.detection.grid import Grid, cell_of
 from edgefit.kernels.detection.groups import PIECE_INDEX, TAKEN, Group
-from edgefit.kernels.moments import distance_and_normal
+from edgefit.kernels.moments import distance_and_normal, load_moments, mean_square_distance
 
 # The peaks beside a line of no width lie about 2.3 px apart, and those of a 2 px stroke 2.8 px.
 MAX_SEPARATION = 2.65
@@ -48,13 +48,17 @@ def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Ar
             start, normal_x, normal_y = distance_and_normal(group.curve, end["x"], end["y"])
             finish = distance_and_normal(group.curve, piece["x"][1], piece["y"][1])[0]
             opposed = sense * (piece["tangent_x"][0] * normal_y - piece["tangent_y"][0] * normal_x) < -0.9
-            alike = max(piece["slope"] / group.slope, group.slope / piece["slope"]) < 2.0
+            alike = max(piece["slope"] / group.slope, group.slope / piece["slope"]) < 1.6
             if (
                 opposed
+                and piece["length"] < 2.0 * group.length
                 and alike
-                and abs(start + finish) < 2 * 2.65
-                and abs(start - finish) < 1.0 < abs(start)
+                and abs(start - finish) < 1.0 + 4 * math.sqrt(group.jitter_square)
+                and 1 < abs(start) < 2 * MAX_SEPARATION
             ):
-                marks[end["piece"]] = TAKEN
-                length, moment = length + piece["length"], moment + piece["length"] * (start + finish) / 4
-    return moment / length if length > 0.5 * group.length else 0.0
+                separation = math.sqrt(mean_square_distance(group.curve, load_moments(piece["moments"])))
+                if separation < 2.65:
+                    marks[end["piece"]] = TAKEN
+                    length += piece["length"]
+                    moment += piece["length"] * math.copysign(separation, start) / 2
+    return moment / length if length > 0.6 * group.length else 0.0

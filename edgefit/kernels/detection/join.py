@@ -7,14 +7,18 @@ import math
 
 import numpy as np
 
-from edgefit.geometry.columns import CIRCLE, CONIC, LINE
+from edgefit.geometry.columns import LINE
+from edgefit.kernels.atomic import claim
 from edgefit.kernels.compiler import Array, inner, kernel
-from edgefit.kernels.detection.chains import CLOSED
 from edgefit.kernels.detection.dirt import follow
 from edgefit.kernels.detection.grid import Grid, cell_of, fill_grid
 from edgefit.kernels.detection.groups import (
+    EXPLORING,
     HEAD_SIDE,
+    LUMPY,
+    PHASES,
     PIECE_INDEX,
+    STRICT,
     TAKEN,
     Group,
     allowed_error,
@@ -24,6 +28,8 @@ from edgefit.kernels.detection.groups import (
     group_of,
     holds_together,
     is_convincing,
+    is_lumpy_rim,
+    is_worth_exploring,
 )
 from edgefit.kernels.detection.hairlines import take_twin
 from edgefit.kernels.detection.outlines import is_reportable, write_outline
@@ -31,7 +37,6 @@ from edgefit.kernels.detection.split import is_corner
 from edgefit.kernels.moments import distance_and_normal
 
 MAX_OVERLAP = 3.0  # px by which two pieces of one edge may pass each other
-MAX_LOOP_PIECES = 200
 MAX_TURN = math.tau + 0.6
 
 
@@ -44,6 +49,7 @@ def _mark(members: Array, marks: Array, mark: int) -> None:
 @inner
 def _nearest_continuation(
     group: Group,
+    lumpy: bool,
     at_head: bool,
     reach: float,
     grid: Grid,
@@ -60,6 +66,13 @@ def _nearest_continuation(
     sense = math.copysign(1.0, out_x * normal_y - out_y * normal_x)  # the way on is sense · (ny, -nx)
     bend = group.turn if at_head else -group.turn
     straight = group.kind == LINE
+    if straight:
+        offset, offset_per_gap, least_cosine = 1.0, 0.05, 0.93
+    elif lumpy:
+        offset, offset_per_gap, least_cosine = 4.0, 0.15, 0.5
+    else:
+        offset, offset_per_gap, least_cosine = 1.5, 0.15, 0.85
+    least_facing = 0.85 if straight else -2.0
     best, least = -1, reach * reach
     left, top = cell_of(grid, x - reach, y - reach)
     right, bottom = cell_of(grid, x + reach, y + reach)
@@ -70,23 +83,26 @@ def _nearest_continuation(
             end = grid.ends[np.uint64(index)]
             gap_x, gap_y = end["x"] - x, end["y"] - y
             gap_square = gap_x * gap_x + gap_y * gap_y
-            ahead = gap_x * out_x + gap_y * out_y > -MAX_OVERLAP
-            if not ((gap_square < least) & ahead & (marks[np.uint64(end["piece"])] < attempt)):
+            ahead, onward = gap_x * out_x + gap_y * out_y, gap_x * end["in_x"] + gap_y * end["in_y"]
+            facing = out_x * end["in_x"] + out_y * end["in_y"] > least_facing
+            if not (gap_square < least) & (ahead > -MAX_OVERLAP) & (onward > -MAX_OVERLAP) & facing:
+                continue
+            if marks[end["piece"]] >= attempt:
                 continue
             gap = math.sqrt(gap_square)
             distance, normal_x, normal_y = distance_and_normal(group.curve, end["x"], end["y"])
-            if abs(distance) > (0.8 + 0.05 * gap if straight else 1.5 + 0.15 * gap):
+            if abs(distance) > offset + 2 * math.sqrt(group.jitter_square) + offset_per_gap * gap:
                 continue
             piece, side = pieces[end["piece"]], end["side"]
             inward = 1.0 - 2 * side
             cosine = (
                 sense * inward * (piece["tangent_x"][side] * normal_y - piece["tangent_y"][side] * normal_x)
             )
-            if piece["whole"] or cosine < (0.93 if straight else 0.85 if gap > 5.0 * group.spread else 0.5):
+            if piece["whole"] or cosine < (least_cosine if straight or gap > 5.0 * group.spread else 0.5):
                 continue
-            if not straight and inward * piece["turn"] * math.copysign(1.0, bend) < -0.3:
+            if not (straight or lumpy) and inward * piece["turn"] * math.copysign(1.0, bend) < -0.3:
                 continue
-            if side == own_side and straight and gap > 5.0:  # the brighter side has changed
+            if side == own_side and (lumpy or (straight and gap > 5.0)):  # the brighter side has changed
                 continue
             best, least = index, gap_square
     return best, math.sqrt(least)
@@ -94,7 +110,7 @@ def _nearest_continuation(
 
 @inner
 def _grow(
-    group: Group, exploring: bool, grid: Grid, pieces: Array, members: Array, marks: Array, attempt: int
+    group: Group, phase: int, grid: Grid, pieces: Array, members: Array, marks: Array, attempt: int
 ) -> Group:
     """The largest convincing group on the way from this one."""
     best = group
@@ -103,14 +119,16 @@ def _grow(
     while True:
         reach = 10.0 * group.spread
         if group.kind == LINE:
-            reach = min(reach + 0.05 * group.length, 2.0 * reach)
+            reach = min(3.0 * group.spread + 0.07 * group.length, 2 * reach)
         elif far:
             reach += min(group.length, 3 * math.sqrt(group.moments.xx + group.moments.yy)) * 1.0
-        index, gap = _nearest_continuation(group, at_head, reach, grid, pieces, members, marks, attempt)
+        index, gap = _nearest_continuation(
+            group, phase == LUMPY, at_head, reach, grid, pieces, members, marks, attempt
+        )
         if index < 0:
             at_head, misses = not at_head, misses + 1
             if misses == 2:
-                if far or group.kind == LINE or abs(group.turn) < 0.7:
+                if far or phase != EXPLORING or group.length < 30.0 * group.spread:
                     return best
                 far, misses = True, 0
             continue
@@ -122,45 +140,35 @@ def _grow(
         elif piece["chain"] == pieces[members[group.tail, PIECE_INDEX]]["chain"]:
             bridgeable = 3.0 + 0.5 * piece["length"]
         else:
-            bridgeable = 1.6 * group.spread + 0.07 * min(piece["length"], group.length)
+            bridgeable = (
+                1.6 * group.spread
+                + 14.0 * math.sqrt(group.jitter_square)
+                + 0.045 * min(piece["length"], group.length)
+            )
         if gap > bridgeable:
             continue
-        if piece["slope"] < 0.15 * group.slope:
+        if piece["slope"] < (0.35 if phase == LUMPY else 0.15) * group.slope:
             continue
         slot = group.head + 1 if at_head else group.tail - 1
         members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = end["piece"], 1 - side if at_head else side
         larger = extended(group, pieces, members, at_head)
         allowed = allowed_error(larger)
-        limit = max(allowed, exploring_error(larger)) if exploring else allowed
+        limit = allowed if phase == STRICT else max(allowed, exploring_error(larger, phase))
         if abs(larger.turn) < MAX_TURN and holds_together(larger, group, piece, limit):
             group = larger
-            if group.error < allowed and is_convincing(group):
+            if is_lumpy_rim(group) if phase == LUMPY else group.error < allowed and is_convincing(group):
                 best = group
             far, at_head, misses = False, not at_head, 0
 
 
-@inner
-def _loop_of(seed: int, pieces: Array, members: Array, marks: Array) -> Group:
-    """All free pieces of the seed's chain as one group."""
-    chain, first, slot = pieces[seed]["chain"], seed, len(members) // 2
-    while first > 0 and pieces[first - 1]["chain"] == chain and marks[first - 1] != TAKEN:
-        first -= 1
-    members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = first, 1
-    group = group_of(pieces[first], slot)
-    for index in range(first + 1, min(first + MAX_LOOP_PIECES, len(pieces))):
-        if pieces[index]["chain"] != chain or marks[index] == TAKEN:
-            break
-        members[group.head + 1, PIECE_INDEX], members[group.head + 1, HEAD_SIDE] = index, 1
-        group = extended(group, pieces, members, np.bool_(True))
-    return group
-
-
 @kernel
 def join_pieces(
-    points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, least_evidence: float, grey_range: float,
-    marks: Array, tried_loops: Array, members: Array, outlines: Array, spans: Array,
-) -> tuple[int, int]:  # fmt: skip
-    """Fill `outlines` and their `spans` of edge points. Returns the number of outlines and of stations.
+    points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, least_evidence: float, grey_range: float, most_rise: float, size: tuple[int, int],
+    marks: Array, members: Array, outlines: Array, spans: Array, room: int, written: Array,
+) -> int:  # fmt: skip
+    """Fill `outlines` and their `spans` of edge points. Returns the number of stations, at most `room`.
+
+    `written` counts the finished outlines, so that other threads can measure them meanwhile.
 
     `marks` must be zero; `members` has room for all pieces on either side of its middle.
     """
@@ -173,22 +181,10 @@ def join_pieces(
         middle = len(members) // 2
         members[middle, PIECE_INDEX], members[middle, HEAD_SIDE] = seed, 1
         group = group_of(piece, middle)
-        whole = piece["whole"]
-        if not whole and chains[piece["chain"], CLOSED] and not tried_loops[piece["chain"]]:
-            tried_loops[piece["chain"]] = True
-            loop = _loop_of(seed, pieces, members, marks)
-            whole = (
-                loop.head > loop.tail
-                and LINE < loop.kind < CONIC
-                and abs(loop.turn) > 1.4 * math.pi
-                and loop.error < allowed_error(loop)
-            )
-            group = loop if whole else group
-            members[middle, PIECE_INDEX] = members[middle, PIECE_INDEX] if whole else seed
-        for phase in range(0 if whole else 2):
-            if phase == 0 or (group.kind >= CIRCLE and abs(group.turn) > 0.7):
+        for phase in range(0 if piece["whole"] else PHASES):
+            if phase == STRICT or is_worth_exploring(group, phase):
                 attempt += 1
-                group = _grow(group, phase == 1, grid, pieces, members, marks, attempt)
+                group = _grow(group, phase, grid, pieces, members, marks, attempt)
         joined = members[group.tail : group.head + 1]
         _mark(joined, marks, np.int64(TAKEN))
         ends = (
@@ -196,15 +192,25 @@ def join_pieces(
             follow(group, points, pieces, joined[-1, PIECE_INDEX], joined[-1, HEAD_SIDE], chains, marks),
         )
         if is_reportable(
-            group, ends[0].on_curve + ends[1].on_curve, pieces, joined, chains, least_evidence, grey_range
+            group,
+            ends[0].on_curve + ends[1].on_curve,
+            pieces,
+            joined,
+            chains,
+            least_evidence,
+            grey_range,
+            most_rise,
         ):
             outline = outlines[count]
             outline["first_span"], outline["first"] = span_count, station_count
-            write_outline(group, ends, pieces, joined, chains, marks, outline, spans[span_count:])
+            write_outline(group, ends, size, pieces, joined, chains, marks, outline, spans[span_count:])
             outline["shift"] = take_twin(group, grid, pieces, joined, marks)
-            span_count += outline["span_count"]
-            station_count += outline["count"]
-            count += 1
+            if station_count + outline["count"] <= room:
+                span_count, station_count = (
+                    span_count + outline["span_count"],
+                    station_count + outline["count"],
+                )
+                count = claim(written, 1) + 1
         else:
             _mark(joined, marks, attempt)
-    return count, station_count
+    return station_count

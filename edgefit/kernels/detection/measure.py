@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE
-from edgefit.kernels.atomic import claim
-from edgefit.kernels.compiler import Array, inner, kernel
+from edgefit.kernels.atomic import claim, peek
+from edgefit.kernels.compiler import Array, inline, inner, kernel
 from edgefit.kernels.detection import chains
 from edgefit.kernels.detection.band import BLOCK
 from edgefit.kernels.detection.peaks import FILTER_VARIANCE
@@ -26,14 +26,13 @@ from edgefit.kernels.shape_fit import fit_shape, set_extent
 
 f32 = np.float32
 
-X, Y, WEIGHT, RESIDUAL = range(4)  # the rows of `stations`, float64
+X, Y, WEIGHT, RESIDUAL, SCRATCH = range(5)  # the rows of `stations`, float64
 NORMAL_X, NORMAL_Y, CURVATURE = range(3)  # the rows of `facing`, float32
 PLACE, REFINE, FIT = 1, 2, 4  # the steps of `measure_outlines`
 FAILED = -1  # the kind of a row whose points determine no shape
 
-OUTLINES_PER_CLAIM = 2
 MODEL_ERROR = 0.001  # px; what the blurred-step model gets wrong even on noise-free pixels
-HAIRLINE_ERROR = 0.05  # px; its middle is taken from gradient peaks alone
+PEAK_ERROR = 0.03  # px; what gradient peaks get wrong on a straight edge
 BATCHES = 12
 MAX_STRETCH = 1.5  # a fit that is this much longer than its edge has run off
 
@@ -59,6 +58,7 @@ def _place(points: Array, outline: Array, spans: Array, stations: Array, facing:
     """Copy an outline's points in order, each with the normal and the curvature of the rough curve."""
     curve, at, side_sum, slope_sum = load_implicit(outline["curve"]), np.uint64(outline["first"]), 0.0, 0.0
     last_line = -1
+    tightest = 0.45 / outline["spread"] if outline["kind"] != CIRCLE else math.inf
     for span in spans[outline["first_span"] : outline["first_span"] + outline["span_count"]]:
         for k in range(span["count"]):
             along = span["first"] + k * span["step"] - span["chain_first"]
@@ -78,11 +78,11 @@ def _place(points: Array, outline: Array, spans: Array, stations: Array, facing:
             last_line = line
             shift = outline["shift"] * abs(scale)
             stations[X, at], stations[Y, at] = x + shift * along_x, y + shift * along_y
-            stations[WEIGHT, at] = span["trusted"] or abs(value * scale) < 0.5 * outline["tolerance"]
+            stations[WEIGHT, at] = span["trusted"] or abs(value * scale) < outline["tolerance"]
             facing[NORMAL_X, at], facing[NORMAL_Y, at], facing[CURVATURE, at] = (
                 normal_x,
                 normal_y,
-                2 * bend * scale,
+                min(max(2 * bend * scale, -tightest), tightest),
             )
             side_sum += math.copysign(1.0, scale)
             slope_sum += points[chains.SLOPE, index]
@@ -98,6 +98,12 @@ def _place(points: Array, outline: Array, spans: Array, stations: Array, facing:
     row["blur"] = math.sqrt(max(outline["spread"] ** 2 - FILTER_VARIANCE, 0.1))
     row["contrast"] = slope_sum / outline["count"] * math.sqrt(math.tau) * outline["spread"]
     outline["widening"] = 1.0
+    for i in range(len(row["geometry"])):
+        row["geometry"][i] = 0.0
+    for i in range(6):
+        for j in range(6):
+            row["covariance"][i, j] = 0.0
+    row["length"] = row["rms"] = 0.0
 
 
 @inner
@@ -136,19 +142,44 @@ def _correlation_factor(residuals: Array, inliers: Array) -> float:
     return max(run_squares / (squares + 1e-300), 1.0)
 
 
+@inline
+def _tightest_curvature(row: Array) -> float:
+    sizes = row["geometry"]
+    return (
+        1 / sizes[2] if row["kind"] == CIRCLE else sizes[2] / sizes[3] ** 2 if row["kind"] == ELLIPSE else 0.0
+    )
+
+
 @inner
-def _fit(outline: Array, stations: Array, inliers: Array, scratch: Array, row: Array) -> None:
+def _fit(outline: Array, refined: bool, stations: Array, inliers: Array, row: Array) -> None:
     first, end, kind = outline["first"], outline["first"] + outline["count"], outline["kind"]
     residuals, kept = stations[RESIDUAL, first:end], inliers[first:end]
     x, y, weight = stations[X, first:end], stations[Y, first:end], stations[WEIGHT, first:end]
     if fit_shape(
-        kind, load_implicit(outline["curve"]), x, y, weight, np.bool_(True), residuals, kept, scratch, row
+        kind,
+        load_implicit(outline["curve"]),
+        x,
+        y,
+        weight,
+        np.bool_(True),
+        residuals,
+        kept,
+        stations[SCRATCH, first:end],
+        row,
     ):
         row["kind"] = FAILED
         return
-    set_extent(
-        row, outline["x"][0], outline["y"][0], outline["x"][1], outline["y"][1], outline["closed"] != 0
-    )
+    for wrapped in range(2):  # ends that have passed each other make a whole outline look like a short arc
+        set_extent(
+            row,
+            outline["x"][0],
+            outline["y"][0],
+            outline["x"][1],
+            outline["y"][1],
+            outline["closed"] + wrapped > 0,
+        )
+        if row["length"] > 0.5 * outline["length"]:
+            break
     if (
         not outline["unfitted"]
         and not row["length"] < MAX_STRETCH * outline["length"] + 4 * outline["spread"]
@@ -160,27 +191,55 @@ def _fit(outline: Array, stations: Array, inliers: Array, scratch: Array, row: A
     for i in range(6):
         for j in range(6):
             covariance[i, j] *= factor
+    error = MODEL_ERROR if refined else PEAK_ERROR + 0.5 * outline["spread"] ** 2 * _tightest_curvature(row)
     for i in range(1 if kind == LINE else 3 if kind == CIRCLE else 4 if kind == ELLIPSE else 0):
-        covariance[i, i] += (HAIRLINE_ERROR if outline["shift"] else MODEL_ERROR) ** 2
+        covariance[i, i] += error * error
+
+
+@inline
+def _has_arrived(index: int, written: Array, finished: Array) -> bool:
+    """Wait for the thread that writes the outlines."""
+    while peek(written) <= index:
+        if peek(finished):
+            return peek(written) > index
+    return True
+
+
+@inline
+def _refinement_failed(outline: Array, row: Array) -> bool:
+    """Whether the blurred step does not suit this edge, so that the peaks are better."""
+    narrow = row["kind"] == ELLIPSE and row["geometry"][3] < 3.0 * row["blur"]
+    return narrow or row["kind"] == FAILED or row["rms"] > 2.0 * outline["scatter"] + 0.1
 
 
 @kernel
 def measure_outlines(
-    steps: int, planes: Planes, noise: float, points: Array, outlines: Array, spans: Array,
-    stations: Array, facing: Array, inliers: Array, rows: Array, counter: Array, scratch: Array,
+    steps: int, planes: Planes, noise: float, points: Array, outlines: Array, spans: Array, written: Array, finished: Array,
+    stations: Array, facing: Array, inliers: Array, rows: Array, counter: Array,
 ) -> None:  # fmt: skip
-    """Take each outline through the given steps, and fill its row of results."""
+    """Take each outline through the given steps, and fill its row of results.
+
+    The first `written` outlines are ready, and more may come until `finished` is set.
+    """
     while True:
-        batch = claim(counter, OUTLINES_PER_CLAIM)
-        if batch >= len(outlines):
+        index = claim(counter, 1)
+        if not _has_arrived(index, written, finished):
             return
-        for index in range(batch, min(batch + OUTLINES_PER_CLAIM, len(outlines))):
-            outline, row = outlines[index], rows[index]
+        outline, row = outlines[index], rows[index]
+        refining = not outline["shift"] and (not outline["rough"] or len(planes.decoding) > 0)
+        for _ in range(2):
             if steps & PLACE:
                 if outline["unfitted"]:
                     _fit_roughly(points, outline)
                 _place(points, outline, spans, stations, facing, row)
-            if steps & REFINE and outline["excess"] < 100.0 and not outline["shift"]:
+            if steps & REFINE and refining:
                 _refine(planes, noise, outline, stations, facing, row)
             if steps & FIT:
-                _fit(outline, stations, inliers, scratch, row)
+                _fit(outline, refining, stations, inliers, row)
+            if (
+                steps != PLACE | REFINE | FIT
+                or outline["unfitted"]
+                or not (refining and _refinement_failed(outline, row))
+            ):
+                break
+            refining = False

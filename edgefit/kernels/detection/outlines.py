@@ -5,12 +5,18 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import CONIC, ELLIPSE, LINE
-from edgefit.kernels.compiler import Array, inner, stack
+from edgefit.kernels.compiler import Array, inline, inner, stack
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST
-from edgefit.kernels.detection.choice import peak_bias
 from edgefit.kernels.detection.dirt import Stretch, longest_bump, on_curve_tolerance, points_between, swallow
-from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, Group, seen_share
-from edgefit.kernels.moments import CONIC_COUNT, store, value_and_gradient
+from edgefit.kernels.detection.groups import (
+    HEAD_SIDE,
+    PIECE_INDEX,
+    Group,
+    end_of,
+    is_lumpy_rim,
+    recognisable_error,
+)
+from edgefit.kernels.moments import CONIC_COUNT, algebraic_line, store, value_and_gradient
 
 OUTLINE = np.dtype(
     [
@@ -19,11 +25,12 @@ OUTLINE = np.dtype(
         ("y", np.float64, (2,)),
         ("spread", np.float64),
         ("length", np.float64),  # of its pieces and the gaps between them
-        ("excess", np.float64),  # rms distance of the points that noise does not explain, px
+        ("scatter", np.float64),  # rms distance of its peaks from the curve, px
         ("tolerance", np.float64),  # doubtful points are fitted if they lie this near the curve
         ("shift", np.float64),  # from its points to the middle of a hairline, along the curve's gradient
         ("widening", np.float64),  # of the variance, for errors that all its stations share
         ("kind", np.int64),
+        ("rough", np.int64),  # refinement would not narrow its error bars
         ("closed", np.int64),
         ("unfitted", np.int64),  # the curve and the ends are still to be taken from its one span
         ("first_span", np.int64),
@@ -37,6 +44,7 @@ SPAN = np.dtype(
     [(name, np.int32) for name in ("first", "count", "step", "trusted", "chain_first", "chain_count")]
 )
 SPANS_PER_PIECE = 3
+BORDER_REACH = 4.0  # px
 
 
 @inner
@@ -48,6 +56,7 @@ def is_reportable(
     chains: Array,
     least_evidence: float,
     grey_range: float,
+    most_rise: float,
 ) -> bool:
     """Whether the group is long enough to have a shape, and too strong to be noise."""
     evidence = slope = rise = 0.0
@@ -56,26 +65,25 @@ def is_reportable(
         evidence += piece["count"] * piece["slope"] ** 2
         slope, rise = slope + piece["count"] * piece["slope"], rise + piece["count"] * piece["rise"]
     length, seed = group.length + group.gaps + beyond, pieces[members[0, PIECE_INDEX]]
+    if abs(rise) > most_rise * slope:  # a ripple beside a far larger step, left by sharpening or JPEG
+        return False
     if group.kind == LINE:
-        salient = chains[seed["chain"], CLOSED] or length * (group.slope / grey_range) ** 0.5 > 2.5
-        return length >= 7.0 * group.spread and evidence > least_evidence and salient
+        salient = (
+            chains[seed["chain"], CLOSED] and group.error < 3.0 * group.jitter_square + 0.05**2
+        ) or length * (group.slope / grey_range) ** 0.5 > 1.8 * (1 + 5.5 * math.sqrt(max(group.error, 0.0)))
+        return length >= 6.0 * group.spread and evidence > least_evidence and salient
     size = math.sqrt(group.moments.xx + group.moments.yy)
     if seed["whole"] or abs(group.turn) > 1.5 * math.pi or (len(members) == 1 and group.kind == ELLIPSE):
-        long_enough = size > 2.4
+        long_enough = size > 2.4 and algebraic_line(group.moments)[1] > 1.25**2
     else:
         long_enough = length >= (13.0 if group.kind < CONIC else 30.0) * group.spread or (
-            seed["smooth"][0] and seed["smooth"][1]
+            seed["smooth"][0] and seed["smooth"][1] and length > 6.0 * group.spread
         )
     return (
         long_enough
-        and evidence > 3.0 * least_evidence
-        and (rise > 0 or (seed["whole"] and size < 6))
-        and (
-            seed["whole"]
-            or group.error
-            < ((0.015 + 0.035 * seen_share(group) ** 6) * size + 0.5 * peak_bias(group.spread)) ** 2
-            + 1.5 * group.jitter_square
-        )
+        and evidence > 3.75 * least_evidence
+        and (rise > -0.4 * slope or (len(members) == 1 and abs(group.turn) > 3 and size < 6.0))
+        and (seed["whole"] or len(members) > 1 or group.error < recognisable_error(group))
     )
 
 
@@ -94,9 +102,21 @@ def _add_span(
     outline["count"] += count
 
 
+@inline
+def _out_to_border(
+    x: float, y: float, end: tuple[float, float, float, float], size: tuple[int, int]
+) -> tuple[float, float]:
+    """Peaks stop short of the image's border; an edge that runs into it is carried on to there."""
+    _, _, out_x, out_y = end
+    to_side = ((size[0] - 0.5 if out_x > 0 else -0.5) - x) / out_x if out_x else math.inf
+    to_top = ((size[1] - 0.5 if out_y > 0 else -0.5) - y) / out_y if out_y else math.inf
+    onward = min(to_side, to_top)
+    return (x + onward * out_x, y + onward * out_y) if 0 < onward < BORDER_REACH else (x, y)
+
+
 @inner
 def write_outline(
-    group: Group, ends: tuple[Stretch, Stretch], pieces: Array, members: Array, chains: Array, marks: Array,
+    group: Group, ends: tuple[Stretch, Stretch], size: tuple[int, int], pieces: Array, members: Array, chains: Array, marks: Array,
     outline: Array, spans: Array,
 ) -> None:  # fmt: skip
     count = len(members)
@@ -105,17 +125,27 @@ def write_outline(
     clockwise = lead["tangent_x"][0] * out_y < lead["tangent_y"][0] * out_x
     backwards = group.kind != LINE and clockwise != members[0, HEAD_SIDE]
     for end in range(2):
-        outline["x"][end ^ backwards], outline["y"][end ^ backwards] = ends[end].x, ends[end].y
+        outline["x"][end ^ backwards], outline["y"][end ^ backwards] = _out_to_border(
+            ends[end].x, ends[end].y, end_of(pieces, members, end * (count - 1), end == 1), size
+        )
     length = group.length + group.gaps + 1.1 * (ends[0].count + ends[1].count)
     opening = math.sqrt((ends[0].x - ends[1].x) ** 2 + (ends[0].y - ends[1].y) ** 2)
-    closed = length > 3 * opening and opening < max(9.0 * group.spread, 0.08 * length)
+    closed = length > 3 * opening and opening < max(
+        9.0 * group.spread, (0.2 if is_lumpy_rim(group) else 0.08) * length
+    )
     closed &= LINE < group.kind < CONIC and abs(group.turn) * length > 1.4 * math.pi * (
         group.length + group.gaps
     )
     store(outline["curve"], group.curve)
     outline["kind"], outline["closed"], outline["spread"] = group.kind, closed, group.spread
     outline["length"], outline["tolerance"] = length, on_curve_tolerance(group)
-    outline["excess"] = math.sqrt(max(group.error - 2 * group.jitter_square, 0.0))
+    isolated = abs(lead["rise"] / (math.sqrt(math.tau) * lead["spread"] * lead["slope"]) - 1) < 0.25
+    outline["rough"] = (
+        group.kind == LINE
+        and not chains[lead["chain"], CLOSED]
+        and group.error > 0.07**2 + (4.0 if isolated else 1.0) * group.jitter_square
+    )
+    outline["scatter"] = math.sqrt(max(group.error, 0.0))
     outline["span_count"] = outline["count"] = outline["unfitted"] = 0
     for position in range(count):
         slot = count - 1 - position if backwards else position
@@ -146,7 +176,7 @@ def write_outline(
         for part in range(3):
             part = part if forward else 2 - part
             start = (-extras[0], trims[0], np.int64(piece["count"]))[part]
-            size = (extras[0], piece["count"] - trims[0] - trims[1], extras[1])[part]
+            many = (extras[0], piece["count"] - trims[0] - trims[1], extras[1])[part]
             spans[outline["span_count"]]["chain_first"] = chains[piece["chain"], FIRST]
             spans[outline["span_count"]]["chain_count"] = chains[piece["chain"], COUNT]
-            _add_span(spans, outline, piece, start, size, forward, part == 1)
+            _add_span(spans, outline, piece, start, many, forward, part == 1)

@@ -8,8 +8,8 @@ import math
 import numpy as np
 
 from edgefit.kernels.atomic import claim
-from edgefit.kernels.compiler import Array, inline, inner, kernel
-from edgefit.kernels.detection.planes import Planes, pixel
+from edgefit.kernels.compiler import Array, inline, inner, kernel, stack
+from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.lanes import (
     LANES,
     as_lanes,
@@ -35,13 +35,13 @@ PEAK = np.dtype(
         ("normal_y", f32),
         ("slope", f32),  # grey levels per px
         ("spread", f32),  # standard deviation of the gradient's profile: blur and filter together, px
-        ("rise", f32),  # of the brightness over a wider span, towards the brighter side
         ("next", np.int32),  # along the edge with the brighter side on the right; -1 at an end
         ("previous", np.int32),
     ]
 )
 
 STRIP_ROWS = 48
+PAIR_BATCH, PAIR_ROOM = 64, 4 * 64 + 1
 # The 5x5 Sobel filter: [1 4 6 4 1] / 16 along the edge and [-1 -2 0 2 1] / 8 across it.
 FILTER_GAIN = 1 / 128
 FILTER_VARIANCE = 5 / 6  # px² that it adds to the square of an edge's blur
@@ -49,7 +49,6 @@ NOISE_GAIN = math.sqrt(70 * 10) * FILTER_GAIN  # white pixel noise -> noise of o
 COLOUR_WEIGHT = (
     0.5  # colour is noisier and softer than brightness, so it leads only where it is twice as steep
 )
-RISE_REACH = 5  # px; past the flanks of a sharp edge and its halo
 MAX_SPREAD = 6.0  # px; the three samples of a peak say nothing about wider ones
 MIN_TURN_COSINE = 0.3  # neighbours on one edge face within about 70 degrees of each other
 
@@ -153,17 +152,8 @@ def _note_peaks(scratch: Array, y: int, width: int, least_square: float, steep: 
     return np.int64(count)
 
 
-@inline
-def _wider_rise(planes: Planes, x: int, y: int, peak: Array) -> float:
-    level = abs(peak["normal_x"]) >= abs(peak["normal_y"])
-    across, down = RISE_REACH * level, RISE_REACH * (not level)
-    before = pixel(planes, max(y - down, 0) * planes.width + max(x - across, 0))
-    after = pixel(planes, min(y + down, planes.height - 1) * planes.width + min(x + across, planes.width - 1))
-    return math.copysign(f32(1), peak["normal_x"] if level else peak["normal_y"]) * (after - before)
-
-
 @inner
-def _place_peaks(planes: Planes, mask: Array, scratch: Array, y: int, count: int, peaks: Array) -> int:
+def _place_peaks(mask: Array, scratch: Array, y: int, count: int, peaks: Array) -> int:
     """Write the noted peaks at their sub-pixel positions. Returns how many are kept."""
     rows = as_lanes(scratch)
     for k in range((count + LANES - 1) // LANES):
@@ -183,10 +173,7 @@ def _place_peaks(planes: Planes, mask: Array, scratch: Array, y: int, count: int
         peak["normal_x"], peak["normal_y"] = scratch[GRADIENT_X, index], scratch[GRADIENT_Y, index]
         peak["slope"], peak["spread"] = scratch[TOP, index], scratch[AFTER, index]
         peak["next"] = peak["previous"] = -1
-        peak["rise"] = _wider_rise(planes, x, y, peak)
-        # A ripple beside a far larger step is left by sharpening or JPEG.
-        stands_out = abs(peak["rise"]) < f32(20.0) * peak["slope"]
-        kept += np.uint64(stands_out & (not len(mask) or mask[y, x] != 0))
+        kept += np.uint64(not len(mask) or mask[y, x] != 0)
     return np.int64(kept)
 
 
@@ -200,11 +187,12 @@ def _square_gap(one: Array, other: Array) -> np.float32:
 def _offer_link(peaks: Array, one: int, other: int) -> None:
     """Link two peaks that face the same way, unless either has a nearer neighbour on that side."""
     p, q = peaks[np.uint64(one)], peaks[np.uint64(other)]
-    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(0.3):
+    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(0.5):
         return
     across, down = q["x"] - p["x"], q["y"] - p["y"]
     forward = across * (p["normal_y"] + q["normal_y"]) > down * (p["normal_x"] + q["normal_x"])
-    source, target = (one, other) if forward else (other, one)
+    source = other + forward * (one - other)
+    target = one + other - source
     tail, head = peaks[np.uint64(source)], peaks[np.uint64(target)]
     gap, old_head, old_tail = across * across + down * down, tail["next"], head["previous"]
     if (old_head >= 0) | (old_tail >= 0):
@@ -227,21 +215,21 @@ def link_row(peaks: Array, upper: int, upper_end: int, first: int, end: int, own
     """
     for index in range(upper, upper_end):
         owners[np.uint64(peaks[np.uint64(index)]["x"] + f32(0.5))] = index
+    pairs = stack((2, PAIR_ROOM), np.int64)
     last_column = -2
-    for index in range(first, end):
-        column = np.int64(peaks[np.uint64(index)]["x"] + f32(0.5))
-        # At most one of a diagonal neighbour and the one beside it lies on this edge, mostly.
-        found = 0
-        for step in range(3):
-            owner = owners[np.uint64(column + step - 1)]
-            found |= ((upper <= owner) & (owner < upper_end)) << step
-        found |= (column == last_column + 1) << 3
-        last_column = column
-        while found:
-            lowest = found & -found
-            found ^= lowest
-            other = index - 1 if lowest == 8 else owners[np.uint64(column - 1 + (lowest >> 1 & 3))]
-            _offer_link(peaks, index, other)
+    for batch in range(first, end, PAIR_BATCH):
+        count = np.uint64(0)
+        for index in range(batch, min(batch + PAIR_BATCH, end)):  # list the pairs without a branch
+            column = np.int64(peaks[np.uint64(index)]["x"] + f32(0.5))
+            for step in range(4):
+                other = owners[np.uint64(column + step - 1)] if step < 3 else index - 1
+                pairs[0, count], pairs[1, count] = index, other
+                count += np.uint64(
+                    (upper <= other) & (other < upper_end) if step < 3 else column == last_column + 1
+                )
+            last_column = column
+        for pair in range(np.int64(count)):
+            _offer_link(peaks, pairs[0, pair], pairs[1, pair])
 
 
 @kernel
@@ -275,7 +263,7 @@ def find_peaks(
             if first + count > (strip + 1) * room:
                 row_spans[y, 1] = -1
                 break
-            end = first + _place_peaks(planes, mask, scratch, y, count, peaks[first:])
+            end = first + _place_peaks(mask, scratch, y, count, peaks[first:])
             link_row(peaks, upper, first, first, end, columns[1])
             row_spans[y, 0], row_spans[y, 1] = first, end
             upper, first = first, end

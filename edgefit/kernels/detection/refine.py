@@ -100,7 +100,12 @@ def refine_block(
         strictness = 1 + 10.0 * tightest * blur + 3.0 * crowded
         if abs(blur / old_blur - 1) * strictness < 0.08 and moved * strictness < 0.25:
             break
-        if variance > 1e9 * noise * noise and number > 0:
+        if (
+            number >= int(0.0)
+            and variance > 2.0 * noise * noise + (0.02 * step) ** 2
+            and tightest * blur < 0.05
+            and not crowded
+        ):
             break
 
     step_sum = shown = hidden = repeated(0)

@@ -15,16 +15,17 @@ from edgefit.kernels.detection.chains import (
     NORMAL_X,
     NORMAL_Y,
     POINT_ROWS,
-    RISE,
     SLOPE,
     SPREAD,
     X,
     Y,
 )
 from edgefit.kernels.detection.choice import peak_bias, simplest_shape
+from edgefit.kernels.detection.planes import Planes, pixel
 from edgefit.kernels.moments import (
     CONIC_COUNT,
     MOMENT_COUNT,
+    algebraic_line,
     distance_and_normal,
     load_moments,
     moments_of,
@@ -48,7 +49,7 @@ PIECE = np.dtype(
         ("jitter_square", f32),  # the part of that which noise explains
         ("spread", f32),
         ("slope", f32),
-        ("rise", f32),
+        ("rise", f32),  # of the grey value over a wider span, towards the brighter side
         ("first", np.int32),
         ("count", np.int32),
         ("chain", np.int32),
@@ -68,6 +69,7 @@ CORNER_LENGTH = 5.5  # an arc no longer than this is a blurred corner
 CORNER_REACH = 6.0  # the true corner lies at most this far beyond the last straight point
 SMOOTH_COSINE = math.cos(math.radians(20))
 SEAM_COSINE = math.cos(math.radians(45))
+RISE_REACH, RISE_PROBES = 5, 4  # px, past the flanks of a sharp edge and its halo
 MAX_SLIDE = 24  # points
 
 
@@ -76,18 +78,31 @@ def _describe(points: Array, first: int, end: int, noise: float, least_jitter: f
     """Fill in what a stretch of points tells without a fit."""
     normal_x, normal_y = points[NORMAL_X, first:end], points[NORMAL_Y, first:end]
     slopes, spreads = points[SLOPE, first:end], points[SPREAD, first:end]
-    rises = points[RISE, first:end]
-    length = slope = rise = sharpness = f32(0)
+    length = slope = sharpness = f32(0)
     for i in range(end - first):
-        length += f32(1) / max(abs(normal_x[i]), abs(normal_y[i]))  # there is one point a row or column
         slope += slopes[i]
-        rise += rises[i]
         sharpness += slopes[i] / (spreads[i] * spreads[i])
-    spread_square = slope / sharpness
-    piece["first"], piece["count"], piece["length"] = first, end - first, length
+    x, y = points[X, first:end], points[Y, first:end]
+    for i in range(end - first - 1):  # each step counts along the edge only, or jitter would lengthen it
+        length += (x[i + 1] - x[i]) * normal_y[i] - (y[i + 1] - y[i]) * normal_x[i]
+    spread_square = max(slope / sharpness, 0.9**2)
+    piece["first"], piece["count"], piece["length"] = first, end - first, length + 1
     piece["slope"], piece["spread"] = slope / (end - first), math.sqrt(spread_square)
-    piece["rise"] = rise / (end - first)
     piece["jitter_square"] = (JITTER_GAIN * noise * spread_square / piece["slope"]) ** 2 + least_jitter**2
+
+
+@inner
+def _wider_rise(planes: Planes, points: Array, first: int, count: int) -> float:
+    """The mean rise of the brightness across a stretch of points, from a few px before to as far behind."""
+    rise, probes = 0.0, RISE_PROBES + count // 16
+    for probe in range(probes):
+        at = np.uint64(first + (2 * probe + 1) * count // (2 * probes))
+        scale = RISE_REACH / max(abs(points[NORMAL_X, at]), abs(points[NORMAL_Y, at]))
+        for side in (-1.0, 1.0):
+            x = min(max(int(points[X, at] + side * scale * points[NORMAL_X, at] + 0.5), 0), planes.width - 1)
+            y = min(max(int(points[Y, at] + side * scale * points[NORMAL_Y, at] + 0.5), 0), planes.height - 1)
+            rise += side * pixel(planes, y * planes.width + x)
+    return rise / probes
 
 
 @inner
@@ -207,14 +222,17 @@ def _hook_turn(points: Array, first: int, count: int, spread: float) -> float:
 @inline
 def _is_one_round(loop: Array) -> bool:
     """A small loop is allowed more error: blur bends its outline, and would hide any corners."""
-    small = loop["length"] < 30.0 * loop["spread"]
-    bias = peak_bias(loop["spread"]) * (2.5 if small and loop["whole"] else 1.2 if small else 1.0)
+    _, narrow_square = algebraic_line(load_moments(loop["moments"]))  # half the square of the minor semi-axis
+    unresolved = 2 * narrow_square < (2.4 * loop["spread"]) ** 2
+    if unresolved and loop["length"] > 30.0 * loop["spread"]:  # the two sides of a thin stroke
+        return False
+    bias = peak_bias(loop["spread"]) * (2.8 if unresolved and loop["whole"] else 1.3)
     return LINE < loop["kind"] < CONIC and loop["error"] < 2 * loop["jitter_square"] + bias * bias
 
 
 @kernel
 def split_chains(
-    points: Array, chains: Array, noise: float, least_jitter: float, pieces: Array, piece_count: Array,
+    planes: Planes, unrectified: Array, points: Array, chains: Array, noise: float, least_jitter: float, pieces: Array, piece_count: Array,
     counter: Array, runs: Array, whole: Array,
 ) -> None:  # fmt: skip
     """Append the pieces of each chain to `pieces`. `runs` and the one piece `whole` are scratch."""
@@ -231,7 +249,7 @@ def split_chains(
             if turn:
                 _fit(points, turn, loop)
                 if _is_one_round(loop):
-                    loop["chain"] = chain
+                    loop["chain"], loop["rise"] = chain, _wider_rise(planes, unrectified, first, count)
                     pieces[claim(piece_count, 1)] = loop
                     continue
             if closed:
@@ -255,7 +273,10 @@ def split_chains(
                 run, piece = runs[index - start], pieces[index]
                 _describe(points, first + run["first"], first + run["end"], noise, least_jitter, piece)
                 _fit(points, 0.0, piece)
-                piece["chain"] = chain
+                piece["chain"], piece["rise"] = (
+                    chain,
+                    _wider_rise(planes, unrectified, np.int64(piece["first"]), np.int64(piece["count"])),
+                )
                 if not is_corner(piece):
                     if latest >= 0:
                         _meet(pieces[latest], piece)

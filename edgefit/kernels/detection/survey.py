@@ -18,12 +18,12 @@ SLOPE, LOW, HIGH = range(3)
 @kernel
 def sample_patches(
     planes: Planes, mask: Array, channel: int, patches: Array
-) -> tuple[int, float, float, float]:
+) -> tuple[int, float, float, float, float]:
     """Fill the rows of `patches` with the gradient and the extremes of 5x5 patches.
 
     The gradient is infinite where a patch is masked, or reaches the darkest or the brightest level
-    seen, since clipping hides noise. Returns the number of finite ones, those two levels, and the
-    least difference between neighbours, which is the step between grey levels.
+    seen, since clipping hides noise. Returns the number of finite ones, those two levels, the least
+    difference between neighbours (the step between grey levels), and the second steepest gradient.
     """
     least_step = darkest = math.inf
     brightest = -math.inf
@@ -46,9 +46,11 @@ def sample_patches(
         patches[SLOPE, site] = FILTER_GAIN * math.sqrt(gx * gx + gy * gy) if inside else math.inf
         patches[LOW, site], patches[HIGH, site] = low, high
         darkest, brightest = min(darkest, low), max(brightest, high)
-    count = 0
+    count, steepest, second = 0, 0.0, 0.0
     for site in range(patches.shape[1]):
+        if second < patches[SLOPE, site] < math.inf:
+            steepest, second = max(steepest, patches[SLOPE, site]), min(steepest, patches[SLOPE, site])
         if patches[LOW, site] == darkest or patches[HIGH, site] == brightest:
             patches[SLOPE, site] = math.inf
         count += patches[SLOPE, site] < math.inf
-    return count, darkest, brightest, least_step
+    return count, darkest, brightest, least_step, second

@@ -1,0 +1,67 @@
+"""The stages of detection, in order."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from edgefit.geometry.columns import POLYNOMIAL
+from edgefit.kernels.detection.measure import FAILED
+from edgefit.vision import resolution
+from edgefit.vision.frames import Rectifier, rectified_points
+from edgefit.vision.measuring import Measured, combined, measure_shapes
+from edgefit.vision.outlining import has_wide_edges, join_into_outlines, split_into_pieces
+from edgefit.vision.scene import planes_for_refinement
+from edgefit.vision.tracing import Level, Trace, trace_edges
+
+MIN_SHARP_CONTRAST = 0.25  # of the range. Where the picture is soft, fainter sharp edges are its texture.
+
+
+class Pieces(NamedTuple):
+    trace: Trace
+    points: np.ndarray  # the trace's own, or rectified
+    table: np.ndarray  # of split.PIECE
+
+
+class Pipeline(NamedTuple):
+    kinds: tuple[int, ...]
+    degree: int
+    sensitivity: float
+    rectifier: Rectifier | None
+    threads: int
+
+    def pieces_of(self, level: Level) -> Pieces:
+        level = (
+            level._replace(frame=level.frame._replace(rectifier=self.rectifier)) if self.rectifier else level
+        )
+        trace = trace_edges(level, self.sensitivity, self.threads)
+        points = rectified_points(level.frame, trace.used_points) if self.rectifier else trace.points
+        return Pieces(trace, points, split_into_pieces(trace, points, self.threads))
+
+    def shapes_of(self, pieces: Pieces, sharp_only: bool = False) -> Measured:
+        trace, points, table = pieces
+        outlines = join_into_outlines(trace, points, table, sharp_only)
+        planes, noise = planes_for_refinement(trace.scene, trace.planes, trace.noise)
+        measure = partial(measure_shapes, planes, noise, frame=trace.frame, threads=self.threads)
+        found = measure(points, outlines)
+        if POLYNOMIAL not in self.kinds:
+            return found
+        from edgefit.vision.polynomials import with_polynomials  # the point fits are slow to import
+
+        return with_polynomials(found, outlines, self.kinds, self.degree, trace.chains, points, measure)
+
+    def at_every_blur(self, level: Level) -> Measured:
+        """Wide edges from a shrunk image, if there are any, and the others at full size."""
+        pieces = self.pieces_of(level) if resolution.looks_sharp(level) else None
+        if pieces is None or has_wide_edges(pieces.table):
+            coarse = resolution.coarser_level(level, self.threads)
+            if coarse is not None and resolution.keep_wide(wide := self.shapes_of(self.pieces_of(coarse))):
+                sharp = self.shapes_of(
+                    self.pieces_of(resolution.away_from(level, wide, self.rectifier)), True
+                )
+                if pieces is None:
+                    sharp.rows["kind"][sharp.rows["contrast"] < MIN_SHARP_CONTRAST * coarse.noise.range] = (
+                        FAILED
+                    )
+                return combined(wide, sharp)
+        return self.shapes_of(pieces or self.pieces_of(level))
