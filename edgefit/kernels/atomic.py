@@ -6,7 +6,9 @@ from typing import Any
 from numba.core import types
 from numba.extending import intrinsic
 
-from edgefit.kernels.compiler import Array
+from edgefit.kernels.compiler import Array, inline
+
+PUBLISHED_BATCH = 8  # a write to a counter that another core reads costs as much as a small item
 
 
 @intrinsic
@@ -32,5 +34,22 @@ def _peek(typing_context: Any, counter: Any) -> Any:
     return types.int64(counter), generate
 
 
-# peek(counter): its first element. What another thread wrote before its `claim` is visible after this.
-peek: Callable[[Array], int] = _peek
+@inline
+def publish(progress: Array, count: int, published: int, last: bool) -> int:
+    """Tell other threads that `count` items are whole, a batch at a time. Returns how many they know of."""
+    if last or count >= published + PUBLISHED_BATCH:
+        return _claim(progress, count - published) + count - published
+    return published
+
+
+@inline
+def wait_for(index: int, arrived: int, progress: Array) -> int:
+    """Wait for an item that another thread publishes. Returns how many have arrived: fewer if it never will.
+
+    The second element of `progress` is set once all are there.
+    """
+    while arrived <= index:
+        finished, arrived = _peek(progress[1:]), _peek(progress)
+        if finished:
+            break
+    return arrived

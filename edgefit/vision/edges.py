@@ -57,15 +57,16 @@ def edges(
     check_sensitivity(sensitivity)
     level, threads = finest_level(photo, 1.0, region, mask), thread_count(threads)
     coarse = None if looks_sharp(level) else coarser_level(level, threads, least_share=0.5)
-    trace = trace_edges(coarse or level, float(sensitivity), threads)
-    table, counts = trace.used_points.astype(np.float64), trace.chains[:, columns.COUNT]
+    trace = trace_edges(coarse or level, float(sensitivity), threads).compacted()
+    points, chains = trace.points, trace.chains
+    table, counts = points.astype(np.float64), chains[:, columns.COUNT]
     # A step of height h, spread over a Gaussian s px wide, has the slope h / (sqrt(2π)·s).
-    contrast = math.sqrt(math.tau) * trace.scene.grey_unit * table[columns.SLOPE] * table[columns.SPREAD]
+    contrast = math.sqrt(math.tau) * level.scene.grey_unit * table[columns.SLOPE] * table[columns.SPREAD]
     return Edges(
-        points=trace.frame.enlarged(table[[columns.X, columns.Y]]).T.copy(),
+        points=trace.level.frame.enlarged(table[[columns.X, columns.Y]]).T.copy(),
         normals=table[[columns.NORMAL_X, columns.NORMAL_Y]].T.copy(),
         contrast=contrast,
         chain=np.repeat(np.arange(len(counts)), counts),
-        closed=trace.chains[:, columns.CLOSED] != 0,
+        closed=chains[:, columns.CLOSED] != 0,
         noise=level.photo_noise,
     )

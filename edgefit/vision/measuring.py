@@ -1,6 +1,6 @@
 """From outlines to fitted shapes. Detection and the guided fits share this step."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,18 +11,15 @@ from edgefit.kernels.detection.measure import FIT, PLACE, REFINE, measure_outlin
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN
 from edgefit.kernels.detection.planes import Planes
 from edgefit.vision.frames import Frame, return_to_pixels
-from edgefit.vision.threads import shared
+from edgefit.vision.threads import Supply, share
 
-STATIONS_PER_THREAD = 1_000  # less work than this does not pay for waking a thread
+STATIONS_PER_THREAD = 6_000  # less work than this does not pay for waking a thread
 
 
 class Outlines(NamedTuple):
     table: np.ndarray  # of OUTLINE
     spans: np.ndarray  # of SPAN
-    station_count: int
-    # Where the outlines are still to be written, the sizes above are bounds. This writes them, counts
-    # them in its argument as it goes, and returns the true number of stations.
-    write: Callable[[np.ndarray], int] | None = None
+    supply: Supply  # its size is the number of stations; until it is complete, a bound on that
 
 
 class Measured(NamedTuple):
@@ -53,7 +50,7 @@ def outlines_through(
     table["count"] = spans["count"] = spans["chain_count"] = counts
     table["first"] = spans["first"] = spans["chain_first"] = np.cumsum(counts) - counts
     table["first_span"], table["span_count"] = np.arange(len(kinds)), 1
-    return Outlines(table, spans, sum(counts))
+    return Outlines(table, spans, Supply(count=len(kinds), size=sum(counts)))
 
 
 def _enlarge(frame: Frame, table: np.ndarray, stations: np.ndarray, rows: np.ndarray) -> None:
@@ -73,32 +70,28 @@ def measure_shapes(
     planes: Planes, noise: float, points: np.ndarray, outlines: Outlines, frame: Frame, threads: int = 1
 ) -> Measured:
     """Refine and fit each outline. `points` is a table of edge points in working units, rectified if need be."""
-    table, spans, count, write = outlines
-    stations, facing = np.empty((5, count)), np.empty((3, count), np.float32)
-    inliers, rows = np.empty(count, bool), np.empty(len(table), SHAPE_ROW)
-    written, finished = np.array([0 if write else len(table)]), np.array([0 if write else 1])
-    arguments = (planes, noise, points, table, spans, written, finished, stations, facing, inliers, rows)
-    threads = min(threads, 1 + count // STATIONS_PER_THREAD)
+    table, spans, supply = outlines
+    stations, facing = np.empty((5, supply.size)), np.empty((3, supply.size), np.float32)
+    inliers, rows = np.empty(supply.size, bool), np.empty(len(table), SHAPE_ROW)
+    arguments = (planes, noise, points, table, spans, supply.progress, stations, facing, inliers, rows)
+    threads = min(threads, 1 + supply.size // STATIONS_PER_THREAD)
 
-    def run(steps: int) -> None:
-        nonlocal count
-        with shared(lambda counter: measure_outlines(steps, *arguments, counter), threads):
-            try:
-                count = write(written) if write and not finished[0] else count
-            finally:
-                finished[0] = 1
+    def run(steps: int) -> np.ndarray:
+        share(partial(measure_outlines, steps, *arguments), threads, supply)
+        return stations[:, : supply.size]
 
     if frame == Frame():
-        run(PLACE | REFINE | FIT)
+        used = run(PLACE | REFINE | FIT)
     else:
         if frame.rectifier is None:
-            run(PLACE | REFINE)
+            used = run(PLACE | REFINE)
         else:
-            run(PLACE)
-            return_to_pixels(frame, stations[:, :count], facing[:, :count])
+            used = run(PLACE)
+            return_to_pixels(frame, used, facing[:, : supply.size])
             run(REFINE)
-            stations[:2, :count] = frame.rectified(stations[:2, :count])
-        _enlarge(frame, table[: written[0]], stations[:, :count], rows[: written[0]])
+            used[:2] = frame.rectified(used[:2])
+        _enlarge(frame, table[: supply.count], used, rows[: supply.count])
         run(FIT)
-    weights, residuals = stations[measure.WEIGHT, :count], stations[measure.RESIDUAL, :count]
-    return Measured(rows[: written[0]], stations[:2, :count].T, weights, residuals, inliers[:count])
+    return Measured(
+        rows[: supply.count], used[:2].T, used[measure.WEIGHT], used[measure.RESIDUAL], inliers[: supply.size]
+    )

@@ -16,6 +16,8 @@ MIN_SITES = 400
 MIN_UNCLIPPED_SHARE = 0.08  # fewer patches than this between the extremes are only the edges themselves
 ROUNDING_NOISE = 1 / math.sqrt(12)  # in steps between grey levels
 COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
+# A fine pattern leaves no flat patch. Its gradients are uneven, and pass for at most this share of the range.
+PATTERN_EVENNESS, MAX_TEXTURE_NOISE = 0.55, 0.05
 
 
 class Noise(NamedTuple):
@@ -44,6 +46,8 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
         measured = min(median, 1.25 * low_tenth)
         evenness = min(1.15 * low_tenth / median, 1.0) if median else 1.0
+    if evenness < PATTERN_EVENNESS:
+        measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())

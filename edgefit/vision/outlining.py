@@ -5,17 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from edgefit.kernels.detection import chains as columns
 from edgefit.kernels.detection.breaks import RUN
+from edgefit.kernels.detection.chains import MAX_POINTS
 from edgefit.kernels.detection.grid import END, Grid
 from edgefit.kernels.detection.join import join_pieces
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN, SPANS_PER_PIECE
 from edgefit.kernels.detection.split import MIN_PIECE_POINTS, PIECE, split_chains
 from edgefit.vision.measuring import Outlines
-from edgefit.vision.threads import share
+from edgefit.vision.threads import Supply, new_counter, share
 from edgefit.vision.tracing import Trace
 
-POINTS_PER_THREAD = 2_000  # less work than this does not pay for waking a thread
+POINTS_PER_THREAD = 8_000  # less work than this does not pay for waking a thread
 MIN_CELL = 16.0  # px; about the gap that a line is joined across
 STATIONS_PER_POINT = 1.5  # the points of a bump may serve the shapes on both sides
 STAIR_JITTER = 0.2  # px; an edge without anti-aliasing is rounded to whole pixels
@@ -34,53 +34,48 @@ def has_wide_edges(pieces: np.ndarray) -> bool:
 
 def _is_aliased(trace: Trace) -> bool:
     """Whether the edges of a noise-free image have no grey levels between their two sides."""
-    x, y = np.rint(trace.used_points[:2, ::3]).astype(np.intp)
-    pixels = max(trace.planes[:3], key=len)
-    return len(np.unique(pixels[y * trace.planes.width + x])) <= MAX_DRAWN_LEVELS
+    x, y = np.rint(trace.compacted().points[:2, ::3]).astype(np.intp)
+    pixels = max(trace.level.planes[:3], key=len)
+    return len(np.unique(pixels[y * trace.level.planes.width + x])) <= MAX_DRAWN_LEVELS
 
 
 def split_into_pieces(trace: Trace, points: np.ndarray, threads: int) -> np.ndarray:
     """Pieces, those of one chain together and in order. `points` are the trace's own, or rectified."""
-    chains = trace.chains
-    pieces, count = np.empty(trace.point_count // MIN_PIECE_POINTS, PIECE), np.zeros(1, np.int64)
-    least_jitter = STAIR_JITTER if trace.noise.absent and _is_aliased(trace) else 0.0
-    most_runs = int(chains[:, columns.COUNT].max(initial=0)) // 2 + 2
+    planes, noise, room = trace.level.planes, trace.level.noise, trace.supply.size
+    pieces, count = np.empty(room // MIN_PIECE_POINTS, PIECE), new_counter()
+    least_jitter = STAIR_JITTER if noise.absent and _is_aliased(trace) else 0.0
+    arguments = (planes, trace.points, points, trace.chains, trace.supply.progress, noise.slope, least_jitter)
 
     def work(counter: np.ndarray) -> None:
-        runs, whole = np.empty(most_runs, RUN), np.empty(1, PIECE)
         split_chains(
-            trace.planes,
-            trace.points,
-            points,
-            chains,
-            trace.noise.slope,
-            least_jitter,
+            *arguments,
             pieces,
             count,
             counter,
-            runs,
-            whole,
+            np.empty(min(room, MAX_POINTS) // 2 + 2, RUN),
+            np.empty(1, PIECE),
         )
 
-    share(work, min(threads, 1 + trace.point_count // POINTS_PER_THREAD))
+    share(work, min(threads, 1 + room // POINTS_PER_THREAD), trace.supply)
     return pieces[: count[0]]
 
 
 def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray, sharp_only: bool) -> Outlines:
-    # Arcs go first, since lines would take their flat parts. The index of the first point breaks ties,
-    # because the order of `pieces` depends on the threads.
-    counts = pieces["count"]
-    curved = (np.abs(pieces["turn"]) > 0.4) & (counts >= int(16.0))
-    order = (pieces["first"] - ((counts + (curved.astype(np.int64) << 30)) << 32)).argsort()
-    height, width = trace.planes.height, trace.planes.width
+    order = pieces["rank"].argsort()
+    height, width = trace.level.planes.height, trace.level.planes.width
     cell = max(MIN_CELL, math.sqrt(height * width / (len(pieces) + 1)))
     across, down = int(width / cell) + 1, int(height / cell) + 1
     grid = Grid(np.zeros(across * down + 2, np.int32), np.empty(2 * len(pieces), END), across, down, 1 / cell)
     marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 3, 2), np.int64)
     table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces) + 1, SPAN)
-    room = int(STATIONS_PER_POINT * trace.point_count)
-    limits = (trace.least_evidence, trace.noise.range, WIDE_RISE[1] if sharp_only else 20.0, (width, height))
+    room = int(STATIONS_PER_POINT * trace.supply.size)
+    limits = (
+        trace.least_evidence,
+        trace.level.noise.range,
+        WIDE_RISE[1] if sharp_only else 20.0,
+        (width, height),
+    )
     write = partial(
         join_pieces, points, pieces, order, trace.chains, grid, *limits, marks, members, table, spans, room
     )
-    return Outlines(table, spans, room, write)
+    return Outlines(table, spans, Supply(write, size=room))

@@ -14,6 +14,9 @@ from edgefit.vision.outlining import has_wide_edges, join_into_outlines, split_i
 from edgefit.vision.scene import planes_for_refinement
 from edgefit.vision.tracing import Level, Trace, trace_edges
 
+# Wide edges get their own pass if they have this share of the contrast of all edges: where the
+# picture merely lacks a strong sharp one, and where some were seen.
+SOFT_SHARE, WIDE_SHARE = 0.3, 0.1
 MIN_SHARP_CONTRAST = 0.25  # of the range. Where the picture is soft, fainter sharp edges are its texture.
 
 
@@ -35,14 +38,15 @@ class Pipeline(NamedTuple):
             level._replace(frame=level.frame._replace(rectifier=self.rectifier)) if self.rectifier else level
         )
         trace = trace_edges(level, self.sensitivity, self.threads)
-        points = rectified_points(level.frame, trace.used_points) if self.rectifier else trace.points
+        trace = trace.compacted() if self.rectifier or POLYNOMIAL in self.kinds else trace
+        points = rectified_points(level.frame, trace.points)
         return Pieces(trace, points, split_into_pieces(trace, points, self.threads))
 
     def shapes_of(self, pieces: Pieces, sharp_only: bool = False) -> Measured:
         trace, points, table = pieces
         outlines = join_into_outlines(trace, points, table, sharp_only)
-        planes, noise = planes_for_refinement(trace.scene, trace.planes, trace.noise)
-        measure = partial(measure_shapes, planes, noise, frame=trace.frame, threads=self.threads)
+        planes, noise = planes_for_refinement(trace.level.scene, trace.level.planes, trace.level.noise)
+        measure = partial(measure_shapes, planes, noise, frame=trace.level.frame, threads=self.threads)
         found = measure(points, outlines)
         if POLYNOMIAL not in self.kinds:
             return found
@@ -54,7 +58,9 @@ class Pipeline(NamedTuple):
         """Wide edges from a shrunk image, if there are any, and the others at full size."""
         pieces = self.pieces_of(level) if resolution.looks_sharp(level) else None
         if pieces is None or has_wide_edges(pieces.table):
-            coarse = resolution.coarser_level(level, self.threads)
+            coarse = resolution.coarser_level(
+                level, self.threads, SOFT_SHARE if pieces is None else WIDE_SHARE
+            )
             if coarse is not None and resolution.keep_wide(wide := self.shapes_of(self.pieces_of(coarse))):
                 sharp = self.shapes_of(
                     self.pieces_of(resolution.away_from(level, wide, self.rectifier)), True

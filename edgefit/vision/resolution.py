@@ -20,7 +20,6 @@ MIN_SHRUNK_BLUR = 2.5  # px; sharper shapes of the shrunk image are left to the 
 PROBE_FACTOR = 4
 PROBE_VARIANCE = 1.0  # what filter and shrinking add to the square of the blur, in the probe's px²
 MIN_PROBE_SIDE = 24
-MIN_WIDE_SHARE = 0.1  # of the contrast of all edges
 NOISE_SLOPES = 6  # noise is never this steep
 VETO_BLURS = 3  # a wide edge leaves peaks this far on each side
 
@@ -31,8 +30,8 @@ def looks_sharp(level: Level) -> bool:
     return noise.steepest > max(noise.range / (math.sqrt(math.tau) * spread), NOISE_SLOPES * noise.slope)
 
 
-def coarser_level(level: Level, threads: int, least_share: float = MIN_WIDE_SHARE) -> Level | None:
-    """The level that suits the wide edges, if they have at least that share of all."""
+def coarser_level(level: Level, threads: int, least_share: float) -> Level | None:
+    """The level that suits the wide edges, if they have at least that share of the contrast of all edges."""
     scene = level.scene
     height, width = (size // PROBE_FACTOR for size in scene.pixels.shape[:2])
     if min(height, width) < MIN_PROBE_SIDE:
@@ -40,7 +39,7 @@ def coarser_level(level: Level, threads: int, least_share: float = MIN_WIDE_SHAR
     whole = np.s_[: height * PROBE_FACTOR, : width * PROBE_FACTOR]
     mask = scene.mask[whole][::PROBE_FACTOR, ::PROBE_FACTOR].copy()
     probe = Scene(cv2.resize(scene.pixels[whole], (width, height), interpolation=cv2.INTER_AREA), mask)
-    points = trace_edges(level_of(probe, Frame()), 1.0, threads).used_points.astype(float)
+    points = trace_edges(level_of(probe, Frame()), 1.0, threads).compacted().points.astype(float)
     blurs = PROBE_FACTOR * np.sqrt(np.maximum(points[columns.SPREAD] ** 2 - PROBE_VARIANCE, 0))
     weights, wide = (points[columns.SLOPE] * points[columns.SPREAD]) ** 2, blurs > MAX_DIRECT_BLUR
     if weights[wide].sum() <= least_share * weights.sum():

@@ -22,6 +22,7 @@ MIN_COLOUR_PROBES = 6  # a disc of 3 px radius trips more
 FILLABLE_SHARE = 0.45  # a missing pixel is filled in where this much of its 3x3 weights is present
 WHITE_LEVELS = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
 FLOAT_OVERSHOOT = 1.2  # noise and sharpening carry unclipped pixels past white
+VISIBLE_SHARE = 0.02  # of the greatest opacity; below it, colours are mostly rounding
 FLOAT_RANGE = (1e-6, 1e7)  # fourth powers of grey levels beyond it would leave float32
 
 
@@ -77,12 +78,24 @@ def linearised(photo: Photo, gamma: Gamma) -> Photo:
     )
 
 
-def _over_backdrop(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
-    """Lay the picture on a backdrop darker than all of it, so that every outline in alpha is an edge."""
-    visible = pixels[alpha > 0]
-    low, high = (float(visible.min()), float(visible.max())) if visible.size else (0.0, 0.0)
-    backdrop = np.float32(low - (high - low or 255.0))
-    return backdrop + (pixels - backdrop) * (alpha[..., None] if pixels.ndim == 3 else alpha)
+def _with_alpha(pixels: np.ndarray, alpha: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pixels in which every outline in alpha is an edge, and the mask of what can be seen.
+
+    Alpha is added, not multiplied: a cut-out's fringe is already blended with its old background, and
+    blending it again would move the outline. Transparent pixels take the nearest visible colour.
+    """
+    visible = alpha > VISIBLE_SHARE * alpha.max()
+    colours = pixels[visible]
+    if not len(colours):
+        return pixels, visible.view(np.uint8)
+    _, nearest = cv2.distanceTransformWithLabels(
+        (~visible).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    span = np.float32(
+        2 * np.ptp(colours).item() or 255
+    )  # twice the colours' range, so that they cannot cancel it
+    opacity = span * (alpha[..., None] if pixels.ndim == 3 else alpha)
+    return colours[nearest - 1] + opacity, cv2.dilate(visible.view(np.uint8), np.ones((5, 5), np.uint8))
 
 
 def _fill_holes(pixels: np.ndarray, valid: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -113,7 +126,8 @@ def scene_of(
         pixels, whole = _fill_holes(pixels, photo.valid[window])
         allowed = whole & allowed if allowed.size else whole
     if photo.alpha is not None:
-        pixels = _over_backdrop(pixels, photo.alpha[window])
+        pixels, seen = _with_alpha(pixels, photo.alpha[window])
+        allowed = seen & allowed if allowed.size else seen
     pixels = np.ascontiguousarray(pixels)
     if pixels.dtype == np.float32:
         largest = cv2.norm(pixels, cv2.NORM_INF)

@@ -2,21 +2,32 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from edgefit.io.images import ImageLike, Photo
-from edgefit.kernels.detection import chains as columns
-from edgefit.kernels.detection.peaks import PEAK, PIXELS, STRIP_ROWS, find_peaks
+from edgefit.kernels.detection.chains import (
+    COUNT,
+    FIRST,
+    FRAGMENT,
+    MIN_POINTS,
+    POINT_ROWS,
+    STRIP_ROWS,
+    stitch_chains,
+    trace_strips,
+)
+from edgefit.kernels.detection.peaks import PEAK, PIXELS
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.lanes import LANES, aligned_zeros
 from edgefit.vision import options
 from edgefit.vision.frames import Frame
 from edgefit.vision.noise import Noise
 from edgefit.vision.scene import Gamma, Scene, planes_for_peaks, scene_of
-from edgefit.vision.threads import share
+from edgefit.vision.threads import Supply, new_counter, share
 
+USUAL_PEAK_SHARE = 0.33  # of the pixels; only the finest patterns have more
 PIXELS_PER_THREAD = 100_000  # less work than this does not pay for waking a thread
 
 
@@ -49,60 +60,65 @@ def finest_level(
 
 
 class Trace(NamedTuple):
-    scene: Scene
-    planes: Planes
-    noise: Noise
-    frame: Frame  # where `scene` lies in the photo
+    """The tables fill as `supply` is completed, and have unused parts. Its size bounds the chains' points."""
+
+    level: Level
     least_evidence: float  # the sum of squared slopes that noise does not reach
     points: np.ndarray  # see kernels.detection.chains
     chains: np.ndarray
-    point_count: int  # the columns of `points` beyond are unused
+    supply: Supply
 
-    @property
-    def used_points(self) -> np.ndarray:
-        return self.points[:, : self.point_count]
-
-
-def _peaks(
-    planes: Planes, mask: np.ndarray, least_slope: float, threads: int
-) -> tuple[np.ndarray, np.ndarray]:
-    height, width = planes.height, planes.width
-    strips = -(-height // STRIP_ROWS)
-    vectors = width // LANES + 3
-    for share_of_pixels in (0.1, 0.4, 1.0):  # most images need the first; none can fill the last
-        peaks = np.empty(strips * int(share_of_pixels * STRIP_ROWS * width + 1), PEAK)
-        row_spans = np.zeros((height, 2), np.int64)
-
-        def work(counter: np.ndarray, peaks: np.ndarray = peaks, row_spans: np.ndarray = row_spans) -> None:
-            scratch = aligned_zeros(PIXELS + 5 * planes.channels, vectors)
-            find_peaks(
-                planes,
-                mask,
-                least_slope,
-                peaks,
-                row_spans,
-                counter,
-                scratch,
-                np.empty((2, (LANES + 1) * vectors), np.int32),
-            )
-
-        share(work, min(threads, 1 + height * width // PIXELS_PER_THREAD))
-        if row_spans.min() >= 0:
-            break
-    return peaks, row_spans
+    def compacted(self) -> "Trace":
+        """Complete, with nothing unused."""
+        self.supply.complete()
+        chains = self.chains[: self.supply.count].copy()
+        firsts, counts = chains[:, FIRST].copy(), chains[:, COUNT]
+        chains[:, FIRST] = np.cumsum(counts) - counts
+        own = np.arange(counts.sum()) + np.repeat(firsts - chains[:, FIRST], counts)
+        return self._replace(points=self.points.take(own, axis=1), chains=chains)
 
 
 def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
-    scene, planes, noise, frame = level
+    scene, planes, noise, _ = level
+    height, width = planes.height, planes.width
     slope = noise.slope / sensitivity
     least_slope = 3.3 * slope * max(noise.evenness, 0.5)
-    least_evidence = 24.0 * math.log(planes.height * planes.width + 1) * slope * slope
-    peaks, row_spans = _peaks(planes, scene.mask, least_slope, threads)
-    total = int((row_spans[:, 1] - row_spans[:, 0]).sum())
-    points = np.empty((columns.POINT_ROWS, total), np.float32)
-    chains = np.empty((total // columns.MIN_POINTS, 3), np.int64)
-    owners = np.full(planes.width, -1, np.int32)
-    used, count = columns.gather_chains(
-        peaks, row_spans, owners, least_evidence * 0.8, 2.4**4 * noise.range**2, points, chains
-    )
-    return Trace(scene, planes, noise, frame, least_evidence, points, chains[:count], used)
+    least_evidence = 24.0 * math.log(height * width + 1) * slope * slope
+    limits = (least_evidence * 0.8, 2.4**4 * noise.range**2)
+    strips, vectors = np.zeros((-(-height // STRIP_ROWS), 2), np.int64), width // LANES + 3
+
+    def work(counter: np.ndarray) -> None:
+        scratch = aligned_zeros(PIXELS + 5 * planes.channels, vectors)
+        lists, peaks = (
+            np.empty((2, (LANES + 1) * vectors), np.int32),
+            np.empty(min(STRIP_ROWS, height) * width, PEAK),
+        )
+        trace_strips(
+            planes,
+            scene.mask,
+            least_slope,
+            limits,
+            points,
+            fragments,
+            strips,
+            starts,
+            used,
+            counter,
+            scratch,
+            lists,
+            peaks,
+        )
+
+    for share_of_pixels in (USUAL_PEAK_SHARE, 1.0):
+        room, used = int(share_of_pixels * height * width), new_counter()
+        points, starts = (
+            np.empty((POINT_ROWS, 2 * room), np.float32),
+            np.full((2 * len(strips), width), -1, np.int32),
+        )
+        fragments = np.empty(room // MIN_POINTS + starts.size + len(strips), FRAGMENT)
+        share(work, min(threads, 1 + height * width // int(100000.0)))
+        if (count := used.item(0)) <= room:
+            break
+    chains = np.empty((count // MIN_POINTS, 3), np.int64)
+    write = partial(stitch_chains, fragments, strips, starts, limits, points, count, chains)
+    return Trace(level, least_evidence, points, chains, Supply(write, size=count))

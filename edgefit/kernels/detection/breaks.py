@@ -74,7 +74,7 @@ def _cut(x: Array, y: Array, sag: float, runs: Array) -> int:
 @inner
 def _squares(moments: Moments, good_enough: float) -> float:
     error = algebraic_line(moments)[1]
-    if error > good_enough + 0.0**2 and moments.size >= MIN_CIRCLE_POINTS:
+    if error > good_enough and moments.size >= MIN_CIRCLE_POINTS:
         error = min(error, algebraic_circle(moments)[1] * moments.size / (moments.size - 1))
     return error * moments.size
 
@@ -97,7 +97,7 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
 @inner
 def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
     """Fill `runs` with a linked list, headed by the first, of the chain's lines and arcs."""
-    count = _cut(x, y, max(0.35, CUT_JITTERS * math.sqrt(jitter_square)), runs)
+    count = _cut(x, y, max(0.42, CUT_JITTERS * math.sqrt(jitter_square)), runs)
     for index in range(count - 1, -1, -1):
         run = runs[index]
         moments = moments_of(x[run["first"] : run["end"]], y[run["first"] : run["end"]])

@@ -105,7 +105,7 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
 def _shading(product: float, square: float, noise: float) -> float:
     """product / square, shrunk to nothing where chance or the scene explains it better."""
     shade = product / square
-    trust = 1 - 3.0 * noise * noise / (product * shade)
+    trust = 1 - 2.5 * noise * noise / (product * shade)
     return shade * trust if trust > 0 and abs(shade) < 0.004 else 0.0
 
 

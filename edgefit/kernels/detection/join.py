@@ -8,8 +8,9 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import LINE
-from edgefit.kernels.atomic import claim
-from edgefit.kernels.compiler import Array, inner, kernel
+from edgefit.kernels.atomic import publish
+from edgefit.kernels.compiler import Array, inline, inner, kernel
+from edgefit.kernels.detection.chains import CLOSED
 from edgefit.kernels.detection.dirt import follow
 from edgefit.kernels.detection.grid import Grid, cell_of, fill_grid
 from edgefit.kernels.detection.groups import (
@@ -46,6 +47,19 @@ def _mark(members: Array, marks: Array, mark: int) -> None:
         marks[members[slot, PIECE_INDEX]] = mark
 
 
+@inline
+def _longest_gap(group: Group, piece: Array, own_chain: int) -> float:
+    if group.kind != LINE:
+        return 6 + 2.0 * piece["length"]
+    if piece["chain"] == own_chain:
+        return 3.0 + 0.5 * piece["length"]
+    return (
+        1.6 * group.spread
+        + 14.0 * math.sqrt(group.jitter_square)
+        + 0.045 * min(piece["length"], group.length)
+    )
+
+
 @inner
 def _nearest_continuation(
     group: Group,
@@ -57,13 +71,14 @@ def _nearest_continuation(
     members: Array,
     marks: Array,
     attempt: int,
-) -> tuple[int, float]:
-    """The index in the grid of the nearest untried end that carries the curve on, or -1; and its gap."""
+) -> int:
+    """The index in the grid of the nearest untried end that carries the curve on, or -1."""
     slot = group.head if at_head else group.tail
     x, y, out_x, out_y = end_of(pieces, members, slot, at_head)
     own_side = members[slot, HEAD_SIDE] if at_head else 1 - members[slot, HEAD_SIDE]
     _, normal_x, normal_y = distance_and_normal(group.curve, x, y)
     sense = math.copysign(1.0, out_x * normal_y - out_y * normal_x)  # the way on is sense · (ny, -nx)
+    own_chain = pieces[members[slot, PIECE_INDEX]]["chain"]
     bend = group.turn if at_head else -group.turn
     straight = group.kind == LINE
     if straight:
@@ -85,7 +100,16 @@ def _nearest_continuation(
             gap_square = gap_x * gap_x + gap_y * gap_y
             ahead, onward = gap_x * out_x + gap_y * out_y, gap_x * end["in_x"] + gap_y * end["in_y"]
             facing = out_x * end["in_x"] + out_y * end["in_y"] > least_facing
-            if not (gap_square < least) & (ahead > -MAX_OVERLAP) & (onward > -MAX_OVERLAP) & facing:
+            mirrored = (
+                ahead - onward
+            ) ** 2 < 0.15 * gap_square + 25  # an arc meets its chord at equal angles
+            if (
+                not (gap_square < least)
+                & (ahead > -MAX_OVERLAP)
+                & (onward > -MAX_OVERLAP)
+                & facing
+                & mirrored
+            ):
                 continue
             if marks[end["piece"]] >= attempt:
                 continue
@@ -104,8 +128,12 @@ def _nearest_continuation(
                 continue
             if side == own_side and (lumpy or (straight and gap > 5.0)):  # the brighter side has changed
                 continue
-            best, least = index, gap_square
-    return best, math.sqrt(least)
+            if (
+                gap < _longest_gap(group, piece, own_chain)
+                and piece["slope"] > (0.35 if lumpy else 0.15) * group.slope
+            ):
+                best, least = index, gap_square
+    return best
 
 
 @inner
@@ -115,14 +143,14 @@ def _grow(
     """The largest convincing group on the way from this one."""
     best = group
     _mark(members[group.tail : group.head + 1], marks, attempt)
-    far, at_head, misses = False, True, 0
+    far, at_head, misses, refusals = False, True, 0, 0
     while True:
         reach = 10.0 * group.spread
         if group.kind == LINE:
             reach = min(3.0 * group.spread + 0.07 * group.length, 2 * reach)
         elif far:
             reach += min(group.length, 3 * math.sqrt(group.moments.xx + group.moments.yy)) * 1.0
-        index, gap = _nearest_continuation(
+        index = _nearest_continuation(
             group, phase == LUMPY, at_head, reach, grid, pieces, members, marks, attempt
         )
         if index < 0:
@@ -135,20 +163,6 @@ def _grow(
         end = grid.ends[index]
         piece, side = pieces[end["piece"]], end["side"]
         marks[end["piece"]] = attempt
-        if group.kind != LINE:
-            bridgeable = 6 + 2.0 * piece["length"]
-        elif piece["chain"] == pieces[members[group.tail, PIECE_INDEX]]["chain"]:
-            bridgeable = 3.0 + 0.5 * piece["length"]
-        else:
-            bridgeable = (
-                1.6 * group.spread
-                + 14.0 * math.sqrt(group.jitter_square)
-                + 0.045 * min(piece["length"], group.length)
-            )
-        if gap > bridgeable:
-            continue
-        if piece["slope"] < (0.35 if phase == LUMPY else 0.15) * group.slope:
-            continue
         slot = group.head + 1 if at_head else group.tail - 1
         members[slot, PIECE_INDEX], members[slot, HEAD_SIDE] = end["piece"], 1 - side if at_head else side
         larger = extended(group, pieces, members, at_head)
@@ -158,25 +172,33 @@ def _grow(
             group = larger
             if is_lumpy_rim(group) if phase == LUMPY else group.error < allowed and is_convincing(group):
                 best = group
+            elif group.gaps > 0.8 * group.length:
+                return best
             far, at_head, misses = False, not at_head, 0
+        elif far:
+            refusals += 1
+            if refusals > 2.0:
+                return best
 
 
 @kernel
 def join_pieces(
     points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, least_evidence: float, grey_range: float, most_rise: float, size: tuple[int, int],
-    marks: Array, members: Array, outlines: Array, spans: Array, room: int, written: Array,
+    marks: Array, members: Array, outlines: Array, spans: Array, room: int, progress: Array,
 ) -> int:  # fmt: skip
     """Fill `outlines` and their `spans` of edge points. Returns the number of stations, at most `room`.
 
-    `written` counts the finished outlines, so that other threads can measure them meanwhile.
+    `progress` counts the finished outlines, so that other threads can measure them meanwhile.
 
     `marks` must be zero; `members` has room for all pieces on either side of its middle.
     """
     fill_grid(grid, pieces, order)
-    attempt = count = span_count = station_count = 0
+    attempt = count = published = span_count = station_count = 0
     for seed in order:
         piece = pieces[seed]
         if marks[seed] == TAKEN or is_corner(piece):
+            continue
+        if piece["length"] ** 2 * piece["slope"] < 2.2**2 * grey_range and not chains[piece["chain"], CLOSED]:
             continue
         middle = len(members) // 2
         members[middle, PIECE_INDEX], members[middle, HEAD_SIDE] = seed, 1
@@ -210,7 +232,9 @@ def join_pieces(
                     span_count + outline["span_count"],
                     station_count + outline["count"],
                 )
-                count = claim(written, 1) + 1
+                count += 1
+                published = publish(progress, count, published, outline["count"] > 256)
         else:
             _mark(joined, marks, attempt)
+    publish(progress, count, published, True)
     return station_count

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE
-from edgefit.kernels.atomic import claim, peek
+from edgefit.kernels.atomic import claim, wait_for
 from edgefit.kernels.compiler import Array, inline, inner, kernel
 from edgefit.kernels.detection import chains
 from edgefit.kernels.detection.band import BLOCK
@@ -197,15 +197,6 @@ def _fit(outline: Array, refined: bool, stations: Array, inliers: Array, row: Ar
 
 
 @inline
-def _has_arrived(index: int, written: Array, finished: Array) -> bool:
-    """Wait for the thread that writes the outlines."""
-    while peek(written) <= index:
-        if peek(finished):
-            return peek(written) > index
-    return True
-
-
-@inline
 def _refinement_failed(outline: Array, row: Array) -> bool:
     """Whether the blurred step does not suit this edge, so that the peaks are better."""
     narrow = row["kind"] == ELLIPSE and row["geometry"][3] < 3.0 * row["blur"]
@@ -214,16 +205,18 @@ def _refinement_failed(outline: Array, row: Array) -> bool:
 
 @kernel
 def measure_outlines(
-    steps: int, planes: Planes, noise: float, points: Array, outlines: Array, spans: Array, written: Array, finished: Array,
+    steps: int, planes: Planes, noise: float, points: Array, outlines: Array, spans: Array, progress: Array,
     stations: Array, facing: Array, inliers: Array, rows: Array, counter: Array,
 ) -> None:  # fmt: skip
     """Take each outline through the given steps, and fill its row of results.
 
-    The first `written` outlines are ready, and more may come until `finished` is set.
+    Outlines may still be arriving, as `progress` tells.
     """
+    arrived = 0
     while True:
         index = claim(counter, 1)
-        if not _has_arrived(index, written, finished):
+        arrived = wait_for(index, arrived, progress)
+        if index >= arrived:
             return
         outline, row = outlines[index], rows[index]
         refining = not outline["shift"] and (not outline["rough"] or len(planes.decoding) > 0)

@@ -1,14 +1,11 @@
-"""Sub-pixel peaks of the gradient, each linked to its neighbours along the edge.
-
-The image is worked in strips, and each strip row by row, so that nothing leaves the cache.
-"""
+"""Sub-pixel peaks of the gradient."""
 
 import math
 
 import numpy as np
 
-from edgefit.kernels.atomic import claim
-from edgefit.kernels.compiler import Array, inline, inner, kernel, stack
+from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.detection.links import link_row
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.lanes import (
     LANES,
@@ -40,8 +37,6 @@ PEAK = np.dtype(
     ]
 )
 
-STRIP_ROWS = 48
-PAIR_BATCH, PAIR_ROOM = 64, 4 * 64 + 1
 # The 5x5 Sobel filter: [1 4 6 4 1] / 16 along the edge and [-1 -2 0 2 1] / 8 across it.
 FILTER_GAIN = 1 / 128
 FILTER_VARIANCE = 5 / 6  # px² that it adds to the square of an edge's blur
@@ -50,7 +45,7 @@ COLOUR_WEIGHT = (
     0.5  # colour is noisier and softer than brightness, so it leads only where it is twice as steep
 )
 MAX_SPREAD = 6.0  # px; the three samples of a peak say nothing about wider ones
-MIN_TURN_COSINE = 0.3  # neighbours on one edge face within about 70 degrees of each other
+
 
 # The rows of `scratch`, each with a vector of padding at both ends. The first three kinds hold three
 # image rows in turn; from PIXELS on, each channel has five.
@@ -178,92 +173,30 @@ def _place_peaks(mask: Array, scratch: Array, y: int, count: int, peaks: Array) 
 
 
 @inline
-def _square_gap(one: Array, other: Array) -> np.float32:
-    across, down = one["x"] - other["x"], one["y"] - other["y"]
-    return across * across + down * down
-
-
-@inline
-def _offer_link(peaks: Array, one: int, other: int) -> None:
-    """Link two peaks that face the same way, unless either has a nearer neighbour on that side."""
-    p, q = peaks[np.uint64(one)], peaks[np.uint64(other)]
-    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(0.5):
-        return
-    across, down = q["x"] - p["x"], q["y"] - p["y"]
-    forward = across * (p["normal_y"] + q["normal_y"]) > down * (p["normal_x"] + q["normal_x"])
-    source = other + forward * (one - other)
-    target = one + other - source
-    tail, head = peaks[np.uint64(source)], peaks[np.uint64(target)]
-    gap, old_head, old_tail = across * across + down * down, tail["next"], head["previous"]
-    if (old_head >= 0) | (old_tail >= 0):
-        if old_head >= 0 and _square_gap(tail, peaks[old_head]) <= gap:
-            return
-        if old_tail >= 0 and _square_gap(head, peaks[old_tail]) <= gap:
-            return
-        if old_head >= 0:
-            peaks[old_head]["previous"] = -1
-        if old_tail >= 0:
-            peaks[old_tail]["next"] = -1
-    tail["next"], head["previous"] = target, source
-
-
-@inner
-def link_row(peaks: Array, upper: int, upper_end: int, first: int, end: int, owners: Array) -> None:
-    """Link the peaks of one row to those on their left and in the row above.
-
-    `owners` maps columns to the peaks above; stale entries are told by lying outside that row.
-    """
-    for index in range(upper, upper_end):
-        owners[np.uint64(peaks[np.uint64(index)]["x"] + f32(0.5))] = index
-    pairs = stack((2, PAIR_ROOM), np.int64)
-    last_column = -2
-    for batch in range(first, end, PAIR_BATCH):
-        count = np.uint64(0)
-        for index in range(batch, min(batch + PAIR_BATCH, end)):  # list the pairs without a branch
-            column = np.int64(peaks[np.uint64(index)]["x"] + f32(0.5))
-            for step in range(4):
-                other = owners[np.uint64(column + step - 1)] if step < 3 else index - 1
-                pairs[0, count], pairs[1, count] = index, other
-                count += np.uint64(
-                    (upper <= other) & (other < upper_end) if step < 3 else column == last_column + 1
-                )
-            last_column = column
-        for pair in range(np.int64(count)):
-            _offer_link(peaks, pairs[0, pair], pairs[1, pair])
-
-
-@kernel
 def find_peaks(
-    planes: Planes, mask: Array, least_slope: float, peaks: Array, row_spans: Array, counter: Array,
-    scratch: Array, columns: Array,
-) -> None:  # fmt: skip
-    """Fill `peaks`, strip by strip, and note each row's first and end index in `row_spans`.
+    planes: Planes,
+    mask: Array,
+    least_slope: float,
+    top: int,
+    bottom: int,
+    scratch: Array,
+    lists: Array,
+    peaks: Array,
+) -> int:
+    """Fill `peaks` with the linked peaks of rows top to bottom, and return their number.
 
-    Each strip has an equal share of `peaks`. One that runs out of room ends its rows at -1.
-    `mask` is empty, or nonzero where peaks may lie.
+    `mask` is empty, or nonzero where peaks may lie. `lists` is two rows of integer scratch.
     """
-    height, width = planes.height, planes.width
-    strips = (height + STRIP_ROWS - 1) // STRIP_ROWS
-    room = len(peaks) // strips
-    while True:
-        strip = claim(counter, 1)
-        if strip >= strips:
-            return
-        top, bottom = max(strip * STRIP_ROWS, 1), min((strip + 1) * STRIP_ROWS, height - 1)
-        upper = first = strip * room
-        for x in range(width):
-            columns[1, x] = -1
-        for y in range(top - 6, bottom):
-            _read_row(planes, y + 3, scratch)
-            if y >= top - 2:
-                _gradient_row(planes.channels, y + 1, as_lanes(scratch))
-            if y < top:
-                continue
-            count = _note_peaks(scratch, y, width, least_slope * least_slope, columns[0])
-            if first + count > (strip + 1) * room:
-                row_spans[y, 1] = -1
-                break
+    upper = first = 0
+    for x in range(planes.width):
+        lists[1, x] = -1
+    for y in range(top - 6, bottom):  # the filter's rows come first
+        _read_row(planes, y + 3, scratch)
+        if y >= top - 2:
+            _gradient_row(planes.channels, y + 1, as_lanes(scratch))
+        if y >= top:
+            count = _note_peaks(scratch, y, planes.width, least_slope * least_slope, lists[0])
             end = first + _place_peaks(mask, scratch, y, count, peaks[first:])
-            link_row(peaks, upper, first, first, end, columns[1])
-            row_spans[y, 0], row_spans[y, 1] = first, end
+            link_row(peaks, upper, first, end, lists[1])
             upper, first = first, end
+    return first

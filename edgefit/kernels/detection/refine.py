@@ -84,7 +84,7 @@ def refine_block(
             gathered_blur = blur
             shoulder, look_ahead = int(2.6 * blur + 1.0), int(1.5 * blur + 1.0)
             core = int(3.2 * blur + 1.0)
-            reach = min(core + int(1.5 * blur + 7.0), CENTRE - look_ahead)
+            reach = min(core + int(0.0 * blur + 10.0), CENTRE - look_ahead)
             gather(planes, mixture, reach + look_ahead, stride, count, station_state, station_samples)
             if number == 0:
                 start_levels(samples, shoulder, count, state)
@@ -131,4 +131,4 @@ def refine_block(
         x[i] = np.float64(station_state[PIXEL_X, i]) + station_state[EDGE, i] * station_state[ACROSS, i]
         y[i] = np.float64(station_state[PIXEL_Y, i]) + station_state[EDGE, i] * station_state[DOWN, i]
         weight[i] *= station_state[MISFIT, i]
-    return blur * stride, total(step_sum) / count, np.float64(total(shown) / total(hidden))
+    return blur * stride, total(step_sum) / count, total(shown) / total(hidden) * (6.0 if crowded else 1.0)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import CONIC, LINE
-from edgefit.kernels.atomic import claim
+from edgefit.kernels.atomic import claim, wait_for
 from edgefit.kernels.compiler import Array, inline, inner, kernel
 from edgefit.kernels.detection.breaks import find_runs
 from edgefit.kernels.detection.chains import (
@@ -50,6 +50,7 @@ PIECE = np.dtype(
         ("spread", f32),
         ("slope", f32),
         ("rise", f32),  # of the grey value over a wider span, towards the brighter side
+        ("rank", np.int64),  # the order of seeds
         ("first", np.int32),
         ("count", np.int32),
         ("chain", np.int32),
@@ -60,7 +61,7 @@ PIECE = np.dtype(
 )
 
 MIN_PIECE_POINTS = 5
-CHAINS_PER_CLAIM = 4
+CHAINS_PER_CLAIM = 8
 # Noise moves a peak by this times (gradient noise / slope) · spread²: the filter's gain for curvature.
 JITTER_GAIN = 0.62
 # The next three are in spreads.
@@ -230,56 +231,67 @@ def _is_one_round(loop: Array) -> bool:
     return LINE < loop["kind"] < CONIC and loop["error"] < 2 * loop["jitter_square"] + bias * bias
 
 
+@inline
+def _file(piece: Array, chain: int, chain_first: int, planes: Planes, unrectified: Array) -> None:
+    first, count = np.int64(piece["first"]), np.int64(piece["count"])
+    piece["chain"], piece["rise"] = chain, _wider_rise(planes, unrectified, first, count)
+    # Arcs go first, since lines would take their flat parts; then longer before shorter. The place in the
+    # image breaks ties, because the order in memory depends on the threads.
+    curved = abs(piece["turn"]) > 0.4 and count >= 16.0
+    piece["rank"] = (chain << 16) + first - chain_first - (((curved << 16) + count) << 45)
+
+
 @kernel
 def split_chains(
-    planes: Planes, unrectified: Array, points: Array, chains: Array, noise: float, least_jitter: float, pieces: Array, piece_count: Array,
+    planes: Planes, unrectified: Array, points: Array, chains: Array, progress: Array, noise: float, least_jitter: float, pieces: Array, piece_count: Array,
     counter: Array, runs: Array, whole: Array,
 ) -> None:  # fmt: skip
     """Append the pieces of each chain to `pieces`. `runs` and the one piece `whole` are scratch."""
+    arrived = chain = batch_end = 0
     while True:
-        batch = claim(counter, CHAINS_PER_CLAIM)
-        if batch >= len(chains):
+        chain += 1
+        if chain >= batch_end:
+            chain = claim(counter, CHAINS_PER_CLAIM)
+            batch_end = chain + CHAINS_PER_CLAIM
+        arrived = wait_for(chain, arrived, progress)
+        if chain >= arrived:
             return
-        for chain in range(batch, min(batch + CHAINS_PER_CLAIM, len(chains))):
-            first, count, closed = chains[chain, FIRST], chains[chain, COUNT], chains[chain, CLOSED] != 0
-            loop = whole[0]
-            _describe(points, first, first + count, noise, least_jitter, loop)
-            jitter_square = np.float64(loop["jitter_square"])
-            turn = math.tau if closed else _hook_turn(points, first, count, loop["spread"])
-            if turn:
-                _fit(points, turn, loop)
-                if _is_one_round(loop):
-                    loop["chain"], loop["rise"] = chain, _wider_rise(planes, unrectified, first, count)
-                    pieces[claim(piece_count, 1)] = loop
-                    continue
-            if closed:
-                _move_seam(points, first, count)
-            x, y = points[X, first : first + count], points[Y, first : first + count]
-            find_runs(x, y, jitter_square, runs)
+        first, count, closed = chains[chain, FIRST], chains[chain, COUNT], chains[chain, CLOSED] != 0
+        loop = whole[0]
+        _describe(points, first, first + count, noise, least_jitter, loop)
+        jitter_square = np.float64(loop["jitter_square"])
+        turn = math.tau if closed else _hook_turn(points, first, count, loop["spread"])
+        if turn:
+            _fit(points, turn, loop)
+            if _is_one_round(loop):
+                _file(loop, chain, first, planes, unrectified)
+                pieces[claim(piece_count, 1)] = loop
+                continue
+        if closed:
+            _move_seam(points, first, count)
+        x, y = points[X, first : first + count], points[Y, first : first + count]
+        find_runs(x, y, jitter_square, runs)
 
-            index = kept = 0
-            while index >= 0:
-                run = runs[index]
-                index = np.int64(run["next"])
-                if index >= 0 and min(run["moments"][0], runs[index]["moments"][0]) >= MIN_PIECE_POINTS:
-                    _slide_break(x, y, run, runs[index], jitter_square)
-                if run["end"] - run["first"] >= MIN_PIECE_POINTS:
-                    runs[kept]["first"], runs[kept]["end"] = run["first"], run["end"]
-                    kept += 1
+        index = kept = 0
+        while index >= 0:
+            run = runs[index]
+            index = np.int64(run["next"])
+            if index >= 0 and min(run["moments"][0], runs[index]["moments"][0]) >= MIN_PIECE_POINTS:
+                _slide_break(x, y, run, runs[index], jitter_square)
+            if run["end"] - run["first"] >= MIN_PIECE_POINTS:
+                runs[kept]["first"], runs[kept]["end"] = run["first"], run["end"]
+                kept += 1
 
-            start = claim(piece_count, kept)
-            earliest = latest = -1
-            for index in range(start, start + kept):
-                run, piece = runs[index - start], pieces[index]
-                _describe(points, first + run["first"], first + run["end"], noise, least_jitter, piece)
-                _fit(points, 0.0, piece)
-                piece["chain"], piece["rise"] = (
-                    chain,
-                    _wider_rise(planes, unrectified, np.int64(piece["first"]), np.int64(piece["count"])),
-                )
-                if not is_corner(piece):
-                    if latest >= 0:
-                        _meet(pieces[latest], piece)
-                    earliest, latest = index if earliest < 0 else earliest, index
-            if closed and earliest != latest:
-                _meet(pieces[latest], pieces[earliest])
+        start = claim(piece_count, kept)
+        earliest = latest = -1
+        for index in range(start, start + kept):
+            run, piece = runs[index - start], pieces[index]
+            _describe(points, first + run["first"], first + run["end"], noise, least_jitter, piece)
+            _fit(points, 0.0, piece)
+            _file(piece, chain, first, planes, unrectified)
+            if not is_corner(piece):
+                if latest >= 0:
+                    _meet(pieces[latest], piece)
+                earliest, latest = index if earliest < 0 else earliest, index
+        if closed and earliest != latest:
+            _meet(pieces[latest], pieces[earliest])
