@@ -5,6 +5,7 @@ space. That frees them from reference counting, which is slow to compile and to 
 """
 
 import contextlib
+import copy
 import hashlib
 import os
 import sys
@@ -16,7 +17,7 @@ from typing import Any, TypeVar
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import caching, cgutils, compiler, compiler_machinery, lowering, typed_passes, types
+from numba.core import caching, cgutils, codegen, compiler, compiler_machinery, lowering, typed_passes, types
 from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
@@ -115,8 +116,35 @@ class _Lowering(typed_passes.NativeLowering):
     lowering_class = _ShortLoopLower
 
 
+class _UnoptimisedLibrary(codegen.JITCodeLibrary):
+    """Code that is only ever linked into a kernel, which optimises and assembles all of it in one go.
+
+    Numba would do both for each function, and again in each of its callers: twice the compile time.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        """The real one, except that there is no machine code to tell of its Python environment."""
+        stand_in = copy.copy(self._codegen)
+        stand_in.set_env = lambda name, environment: None
+        return stand_in
+
+
 class _Compiler(compiler.CompilerBase):
     def define_pipelines(self) -> list[Any]:
+        if self.state.flags.no_cpython_wrapper:
+            self.state.library = _UnoptimisedLibrary(
+                self.state.targetctx.codegen(), self.state.func_id.func_qualname
+            )
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, name)

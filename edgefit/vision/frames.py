@@ -4,7 +4,8 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from edgefit.kernels.detection import chains, measure
+from edgefit.kernels.detection import chains
+from edgefit.kernels.detection.stations import CURVATURE
 
 
 class Rectifier(Protocol):
@@ -23,8 +24,13 @@ class Frame(NamedTuple):
     rectifier: Rectifier | None = None
 
     @property
+    def placement(self) -> tuple[float, float, float]:
+        """The scale, and where working pixel (0, 0) lies."""
+        return float(self.factor), self.left + (self.factor - 1) / 2, self.top + (self.factor - 1) / 2
+
+    @property
     def origin(self) -> np.ndarray:
-        return np.array([self.left, self.top]) + (self.factor - 1) / 2
+        return np.array(self.placement[1:])
 
     def enlarged(self, points: np.ndarray) -> np.ndarray:
         """(2, N) working coordinates in the photo's."""
@@ -64,6 +70,6 @@ def rectified_points(frame: Frame, points: np.ndarray) -> np.ndarray:
 
 def return_to_pixels(frame: Frame, stations: np.ndarray, facing: np.ndarray) -> None:
     """Move stations from the rectified plane back onto the pixels, in place."""
-    stations[:2], facing[:2], facing[measure.CURVATURE] = _carried(
-        frame, stations[:2], facing[:2].astype(float), facing[measure.CURVATURE], True
+    stations[:2], facing[:2], facing[CURVATURE] = _carried(
+        frame, stations[:2], facing[:2].astype(float), facing[CURVATURE], True
     )

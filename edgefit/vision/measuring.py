@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from edgefit.geometry.columns import SHAPE_ROW
-from edgefit.kernels.detection import measure
-from edgefit.kernels.detection.measure import FIT, PLACE, REFINE, measure_outlines
+from edgefit.kernels.detection.measure import ALL_STEPS, FIT, PLACE, REFINE, measure_outlines
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN
 from edgefit.kernels.detection.planes import Planes
+from edgefit.kernels.detection.stations import FACING_ROWS, RESIDUAL, STATION_ROWS, WEIGHT
 from edgefit.vision.frames import Frame, return_to_pixels
 from edgefit.vision.threads import Supply, share
 
@@ -53,45 +53,38 @@ def outlines_through(
     return Outlines(table, spans, Supply(count=len(kinds), size=sum(counts)))
 
 
-def _enlarge(frame: Frame, table: np.ndarray, stations: np.ndarray, rows: np.ndarray) -> None:
-    stations[:2] = frame.enlarged(stations[:2])
-    table["x"], table["y"] = (
-        table["x"] * frame.factor + frame.origin[0],
-        table["y"] * frame.factor + frame.origin[1],
-    )
-    table["curve"] *= np.float_power(frame.factor, [-1, -1, -1, 0, 0, 1, 1, 1])  # see moments.Implicit
-    table["curve"][:, 6:] += frame.origin
-    table["length"] *= frame.factor
-    table["spread"] *= frame.factor
-    rows["blur"] *= frame.factor
-
-
 def measure_shapes(
     planes: Planes, noise: float, points: np.ndarray, outlines: Outlines, frame: Frame, threads: int = 1
 ) -> Measured:
     """Refine and fit each outline. `points` is a table of edge points in working units, rectified if need be."""
     table, spans, supply = outlines
-    stations, facing = np.empty((5, supply.size)), np.empty((3, supply.size), np.float32)
+    stations, facing = np.empty((STATION_ROWS, supply.size)), np.empty((FACING_ROWS, supply.size), np.float32)
     inliers, rows = np.empty(supply.size, bool), np.empty(len(table), SHAPE_ROW)
-    arguments = (planes, noise, points, table, spans, supply.progress, stations, facing, inliers, rows)
+    arguments = (
+        planes,
+        noise,
+        frame.placement,
+        points,
+        table,
+        spans,
+        supply.progress,
+        stations,
+        facing,
+        inliers,
+        rows,
+    )
     threads = min(threads, 1 + supply.size // STATIONS_PER_THREAD)
 
     def run(steps: int) -> np.ndarray:
         share(partial(measure_outlines, steps, *arguments), threads, supply)
         return stations[:, : supply.size]
 
-    if frame == Frame():
-        used = run(PLACE | REFINE | FIT)
+    if frame.rectifier is None:
+        used = run(ALL_STEPS)
     else:
-        if frame.rectifier is None:
-            used = run(PLACE | REFINE)
-        else:
-            used = run(PLACE)
-            return_to_pixels(frame, used, facing[:, : supply.size])
-            run(REFINE)
-            used[:2] = frame.rectified(used[:2])
-        _enlarge(frame, table[: supply.count], used, rows[: supply.count])
+        used = run(PLACE)
+        return_to_pixels(frame, used, facing[:, : supply.size])
+        run(REFINE)
+        used[:2] = frame.rectified(used[:2])
         run(FIT)
-    return Measured(
-        rows[: supply.count], used[:2].T, used[measure.WEIGHT], used[measure.RESIDUAL], inliers[: supply.size]
-    )
+    return Measured(rows[: supply.count], used[:2].T, used[WEIGHT], used[RESIDUAL], inliers[: supply.size])

@@ -11,10 +11,12 @@ from edgefit.kernels.detection.survey import sample_patches
 
 NO_MASK = np.empty((0, 0), np.uint8)
 
-SITES_PER_SIDE = 1.0  # sites per sqrt(pixels); 550 of them give the noise to 3%
-MIN_SITES = 400
+MIN_SITES = 400  # they give the noise to 4%; larger images get sqrt(pixels)
 MIN_UNCLIPPED_SHARE = 0.08  # fewer patches than this between the extremes are only the edges themselves
 ROUNDING_NOISE = 1 / math.sqrt(12)  # in steps between grey levels
+LEAST_NOISE_STEPS = 1.75  # compression flattens the noise, yet leaves errors this large beside edges
+# The flattest tenth of the patches is free of texture, but tells the noise only to 7%.
+LOW_TENTH_MARGIN, EVEN_MARGIN = 1.25, 1.15
 COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
 # A fine pattern leaves no flat patch. Its gradients are uneven, and pass for at most this share of the range.
 PATTERN_EVENNESS, MAX_TEXTURE_NOISE = 0.55, 0.05
@@ -34,9 +36,7 @@ class Noise(NamedTuple):
 
 
 def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
-    patches = np.empty(
-        (3, max(int(SITES_PER_SIDE * math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32
-    )
+    patches = np.empty((3, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
     count, low, high, step, steepest = sample_patches(planes, mask, channel, patches)
     slopes = patches[0]
     slopes.sort()
@@ -44,21 +44,21 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
         # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
-        measured = min(median, 1.25 * low_tenth)
-        evenness = min(1.15 * low_tenth / median, 1.0) if median else 1.0
+        measured = min(median, LOW_TENTH_MARGIN * low_tenth)
+        evenness = min(EVEN_MARGIN * low_tenth / median, 1.0) if median else 1.0
     if evenness < PATTERN_EVENNESS:
         measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())
     step = max(min(step, COARSEST_STEP * (high - low)), FINEST_STEP * (high - low))
-    rounding = 6.0 * ROUNDING_NOISE * NOISE_GAIN * step
+    floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
-        max(measured, rounding),
+        max(measured, floor),
         high - low,
         steepest,
-        evenness if measured > rounding else 1.0,
-        measured < 0.1 * rounding,
+        evenness if measured > floor else 1.0,
+        measured < ROUNDING_NOISE / 2 * NOISE_GAIN * step,
     )
 
 

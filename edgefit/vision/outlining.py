@@ -10,7 +10,9 @@ from edgefit.kernels.detection.chains import MAX_POINTS
 from edgefit.kernels.detection.grid import END, Grid
 from edgefit.kernels.detection.join import join_pieces
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN, SPANS_PER_PIECE
-from edgefit.kernels.detection.split import MIN_PIECE_POINTS, PIECE, split_chains
+from edgefit.kernels.detection.pieces import MIN_PIECE_POINTS, PIECE
+from edgefit.kernels.detection.significance import Limits
+from edgefit.kernels.detection.split import split_chains
 from edgefit.vision.measuring import Outlines
 from edgefit.vision.threads import Supply, new_counter, share
 from edgefit.vision.tracing import Trace
@@ -21,14 +23,15 @@ STATIONS_PER_POINT = 1.5  # the points of a bump may serve the shapes on both si
 STAIR_JITTER = 0.2  # px; an edge without anti-aliasing is rounded to whole pixels
 MAX_DRAWN_LEVELS = 6
 # Across a piece, the grey value rises by 3 slopes at a sharp edge and by 10 on an endless ramp.
-WIDE_RISE = (7.0, 8.5, 12.0)
-MIN_WIDE_LENGTH, MIN_WIDE_SHARE = 150.0, 0.15
+# With more, the piece is a ripple that sharpening or JPEG left beside a far larger step.
+WIDE_RISES, SHARP_RISE, RIPPLE_RISE = (7.0, 12.0), 8.5, 20.0
+MIN_WIDE_LENGTH, MIN_WIDE_SHARE = 150.0, 0.15  # px, and of all pieces; soft shadows have less
 
 
 def has_wide_edges(pieces: np.ndarray) -> bool:
     """Whether much of what was traced lies on edges that are too blurred for this resolution."""
     rises, lengths = pieces["rise"] / pieces["slope"], pieces["length"]
-    wide = lengths @ ((rises > WIDE_RISE[0]) & (rises < WIDE_RISE[2]))
+    wide = lengths @ ((rises > WIDE_RISES[0]) & (rises < WIDE_RISES[1]))
     return wide > MIN_WIDE_LENGTH and wide > MIN_WIDE_SHARE * lengths.sum()
 
 
@@ -69,13 +72,20 @@ def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray, sha
     marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 3, 2), np.int64)
     table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces) + 1, SPAN)
     room = int(STATIONS_PER_POINT * trace.supply.size)
-    limits = (
-        trace.least_evidence,
-        trace.level.noise.range,
-        WIDE_RISE[1] if sharp_only else 20.0,
-        (width, height),
-    )
+    limits = Limits(trace.least_evidence, trace.level.noise.range, SHARP_RISE if sharp_only else RIPPLE_RISE)
     write = partial(
-        join_pieces, points, pieces, order, trace.chains, grid, *limits, marks, members, table, spans, room
+        join_pieces,
+        points,
+        pieces,
+        order,
+        trace.chains,
+        grid,
+        limits,
+        (width, height),
+        marks,
+        members,
+        table,
+        spans,
+        room,
     )
     return Outlines(table, spans, Supply(write, size=room))

@@ -23,7 +23,7 @@ MIN_SHARP_CONTRAST = 0.25  # of the range. Where the picture is soft, fainter sh
 class Pieces(NamedTuple):
     trace: Trace
     points: np.ndarray  # the trace's own, or rectified
-    table: np.ndarray  # of split.PIECE
+    table: np.ndarray  # of pieces.PIECE
 
 
 class Pipeline(NamedTuple):

@@ -27,6 +27,13 @@ from edgefit.vision.noise import Noise
 from edgefit.vision.scene import Gamma, Scene, planes_for_peaks, scene_of
 from edgefit.vision.threads import Supply, new_counter, share
 
+PEAK_NOISES = 3.3  # one pixel of noise in 230 is steeper, and those rarely link up
+MIN_EVENNESS = 0.5  # texture passes for noise, so where there is some the threshold falls, to half at most
+# Noise reaches a sum of squared slopes of 2·ln(pixels) variances in one sample somewhere, and a blurred
+# sample lasts for up to twelve points.
+EVIDENCE_PER_TEST = 24.0
+# A chain may be only a part of its shape, so it needs less: of the evidence, and as length · sqrt(slope / range).
+CHAIN_EVIDENCE_SHARE, CHAIN_SALIENCE = 0.8, 2.4
 USUAL_PEAK_SHARE = 0.33  # of the pixels; only the finest patterns have more
 PIXELS_PER_THREAD = 100_000  # less work than this does not pay for waking a thread
 
@@ -82,9 +89,9 @@ def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
     scene, planes, noise, _ = level
     height, width = planes.height, planes.width
     slope = noise.slope / sensitivity
-    least_slope = 3.3 * slope * max(noise.evenness, 0.5)
-    least_evidence = 24.0 * math.log(height * width + 1) * slope * slope
-    limits = (least_evidence * 0.8, 2.4**4 * noise.range**2)
+    least_slope = PEAK_NOISES * slope * max(noise.evenness, MIN_EVENNESS)
+    least_evidence = EVIDENCE_PER_TEST * math.log(height * width + 1) * slope * slope
+    limits = (CHAIN_EVIDENCE_SHARE * least_evidence, CHAIN_SALIENCE**4 * noise.range**2)
     strips, vectors = np.zeros((-(-height // STRIP_ROWS), 2), np.int64), width // LANES + 3
 
     def work(counter: np.ndarray) -> None:
@@ -116,7 +123,7 @@ def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
             np.full((2 * len(strips), width), -1, np.int32),
         )
         fragments = np.empty(room // MIN_POINTS + starts.size + len(strips), FRAGMENT)
-        share(work, min(threads, 1 + height * width // int(100000.0)))
+        share(work, min(threads, 1 + height * width // PIXELS_PER_THREAD))
         if (count := used.item(0)) <= room:
             break
     chains = np.empty((count // MIN_POINTS, 3), np.int64)

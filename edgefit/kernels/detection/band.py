@@ -12,7 +12,9 @@ from edgefit.kernels.detection.peaks import COLOUR_WEIGHT
 from edgefit.kernels.detection.planes import Planes, light
 from edgefit.kernels.lanes import (
     LANES,
+    Lanes,
     as_lanes,
+    counted_from,
     repeated,
 )
 
@@ -46,6 +48,12 @@ STATE_ROWS = 20
 @inline
 def vectors(count: int) -> int:
     return (count + LANES - 1) // LANES
+
+
+@inline
+def is_station(vector: int, count: int) -> Lanes:
+    """False in the padding."""
+    return counted_from(LANES * vector) < count
 
 
 @inner

@@ -8,11 +8,14 @@ import math
 import numpy as np
 
 from edgefit.kernels.compiler import Array, inline, inner, stack
+from edgefit.kernels.detection.choice import simplest_shape
+from edgefit.kernels.detection.pieces import MIN_PIECE_POINTS
 from edgefit.kernels.moments import (
     MOMENT_COUNT,
     Moments,
     algebraic_circle,
     algebraic_line,
+    distance_and_normal,
     load_moments,
     merged,
     moments_of,
@@ -35,13 +38,15 @@ RUN = np.dtype(
 )
 
 MAX_RUN = 256  # points; bounds the time of cutting, which is quadratic on a spiral
-MIN_CUT_SAG = 0.35  # px
+MIN_CUT_SAG = 0.42  # px
 CUT_JITTERS = 3.5  # noise rarely moves a point further
+MAX_SLIDE = 24  # points
+AREA_STEPS = 32  # per px²
 MIN_CIRCLE_POINTS = 6  # a circle fits any fewer
 # A merge may leave this rms, px, plus a multiple of the error that its halves already had ...
 MERGE_RMS, MERGE_GROWTH = 0.1, 5.0
 MAX_MERGE_RMS = 0.35  # ... up to this,
-MAX_MERGE_SHIFT = 0.45  # and move the smaller half no further than this, however large the other is.
+MAX_MERGE_SHIFT = 0.35  # and move the smaller half no further than this, however large the other is.
 
 
 @inner
@@ -60,9 +65,9 @@ def _cut(x: Array, y: Array, sag: float, runs: Array) -> int:
             farthest = np.int32(0)
             for i in range(len(run_x)):
                 area = abs((run_x[i] - start_x) * chord_y - (run_y[i] - start_y) * chord_x)
-                farthest = max(farthest, np.int32(np.int32(area * f32(32)) * MAX_RUN + i))
+                farthest = max(farthest, np.int32(np.int32(area * f32(AREA_STEPS)) * MAX_RUN + i))
             chord = math.sqrt(chord_x * chord_x + chord_y * chord_y)
-            if last - first > 3 and farthest // MAX_RUN > 32 * sag * chord:
+            if last - first > 3 and farthest // MAX_RUN > AREA_STEPS * sag * chord:
                 pending[depth] = first + min(max(farthest % MAX_RUN, 2), last - first - 2)
                 depth += 1
             else:
@@ -88,16 +93,16 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
         one, other = load_moments(run["moments"]), load_moments(following["moments"])
         before, size = run["squares"] + following["squares"], one.size + other.size
         after = run["merged_squares"] = _squares(merged(one, other), jitter_square)
-        limit = min(0.1**2 + 5.0 * before / size, 0.35**2) + 2 * jitter_square
-        shift_limit = (0.35**2 + 4 * jitter_square) * min(one.size, other.size)
+        limit = min(MERGE_RMS**2 + MERGE_GROWTH * before / size, MAX_MERGE_RMS**2) + 2 * jitter_square
+        shift_limit = (MAX_MERGE_SHIFT**2 + 4 * jitter_square) * min(one.size, other.size)
         if after < limit * size and after - before < shift_limit:
             run["cost"] = after - before
 
 
 @inner
-def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
+def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> None:
     """Fill `runs` with a linked list, headed by the first, of the chain's lines and arcs."""
-    count = _cut(x, y, max(0.42, CUT_JITTERS * math.sqrt(jitter_square)), runs)
+    count = _cut(x, y, max(MIN_CUT_SAG, CUT_JITTERS * math.sqrt(jitter_square)), runs)
     for index in range(count - 1, -1, -1):
         run = runs[index]
         moments = moments_of(x[run["first"] : run["end"]], y[run["first"] : run["end"]])
@@ -126,5 +131,37 @@ def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
             for changed in range(1 + (previous >= 0)):
                 index = previous if changed else index
                 _price_merge(runs, index, jitter_square)
-            count -= 1
-    return count
+
+
+@inline
+def _slide_break(x: Array, y: Array, before: Array, after: Array, jitter_square: float) -> None:
+    """Move the break between two runs to where their points lie nearest to their own curves."""
+    one = simplest_shape(load_moments(before["moments"]), jitter_square, 0.0).curve
+    other = simplest_shape(load_moments(after["moments"]), jitter_square, 0.0).curve
+    low = before["end"] - min((before["end"] - before["first"]) // 2, MAX_SLIDE)
+    high = after["first"] + min((after["end"] - after["first"]) // 2, MAX_SLIDE)
+    best, total, least = low, 0.0, 0.0
+    for i in range(low, high):
+        total += abs(distance_and_normal(one, x[i], y[i])[0]) - abs(distance_and_normal(other, x[i], y[i])[0])
+        if total < least:
+            best, least = i + 1, total
+    before["end"] = after["first"] = best
+
+
+@inner
+def settle_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
+    """Put the breaks in their best places, and the runs long enough for a piece at the front. Returns how many."""
+    index = kept = 0
+    while index >= 0:
+        run = runs[index]
+        index = np.int64(run["next"])
+        if (
+            index >= 0
+            and min(load_moments(run["moments"]).size, load_moments(runs[index]["moments"]).size)
+            >= MIN_PIECE_POINTS
+        ):
+            _slide_break(x, y, run, runs[index], jitter_square)
+        if run["end"] - run["first"] >= MIN_PIECE_POINTS:
+            runs[kept]["first"], runs[kept]["end"] = run["first"], run["end"]
+            kept += 1
+    return kept

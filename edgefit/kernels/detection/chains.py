@@ -158,7 +158,7 @@ def stitch_chains(
     for strip in range(len(strips)):
         for index in range(strips[strip, 0], strips[strip, 1]):
             _stitch(fragments, index, starts)
-    count = published = total = 0
+    count = published = total = np.int64(0)
     for closed in range(2):
         for strip in range(len(strips)):
             for index in range(strips[strip, 0], strips[strip, 1]):
@@ -184,6 +184,6 @@ def stitch_chains(
                     chains[count, CLOSED] = is_loop and parts == 1
                     count += 1
                 total += size
-                published = publish(progress, count, published, False)
-    publish(progress, count, published, True)
+                published = publish(progress, count, published, np.bool_(False))
+    publish(progress, count, published, np.bool_(True))
     return total

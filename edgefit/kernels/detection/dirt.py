@@ -11,6 +11,8 @@ from edgefit.kernels.detection.groups import TAKEN, Group
 from edgefit.kernels.moments import distance_and_normal
 
 MAX_BUMP_HEIGHT = 5.0  # px
+MAX_BUMP_LENGTH = 20.0  # spreads; two specks side by side
+ON_CURVE = 0.35  # px; what the rough curve may be off beyond its own points
 MIN_RETURN_POINTS = 4  # fewer lie on the curve wherever an edge crosses it
 RETURN_COSINE = math.cos(math.radians(15))
 
@@ -26,12 +28,12 @@ class Stretch(NamedTuple):
 
 @inline
 def on_curve_tolerance(group: Group) -> float:
-    return 0.35 + 2 * math.sqrt(max(group.error, 0.0))
+    return ON_CURVE + 2 * math.sqrt(group.error)
 
 
 @inline
 def longest_bump(group: Group) -> int:
-    return int(20.0 * group.spread)
+    return int(MAX_BUMP_LENGTH * group.spread)
 
 
 @inline

@@ -20,14 +20,13 @@ from edgefit.kernels.detection.band import (
     MIDDLE,
     SHADE,
     STEP,
+    is_station,
     vectors,
 )
 from edgefit.kernels.detection.profile import step_and_slope
 from edgefit.kernels.lanes import (
-    LANES,
     as_lanes,
     bits,
-    counted_from,
     larger,
     repeated,
     smaller,
@@ -35,7 +34,15 @@ from edgefit.kernels.lanes import (
     where,
 )
 
-f32 = np.float32
+# A sample has left its level when it is further off than noise, in it and in the level, and a halo explain.
+STRAY_NOISES, STRAY_SHARE = 4.5, 0.08
+# In blurs:
+MIN_REACH = 1.5  # a station keeps this much of each side, whatever lies there
+WALL_MARGIN = 1.2  # nearer to a wall's far side, the error of its position would tell
+FLAT_DEPTH = 2.7  # the step is done to 0.3% here
+MAX_WALL_BEND = 0.5  # samples' reach over the radius
+SHADE_CHANCE = 2.5  # χ² of one degree
+MAX_SHADE = 0.004  # share of the light per px; anything steeper is part of the scene
 
 
 @inline
@@ -56,7 +63,7 @@ def keep_neighbours_out(
 ) -> None:
     """End each line of samples `look_ahead` before it leaves its level: another edge begins there."""
     for i in range(vectors(count)):
-        tolerance = 4.5 * noise + 0.08 * abs(state[STEP, i])
+        tolerance = STRAY_NOISES * noise + STRAY_SHARE * abs(state[STEP, i])
         for side in range(2):
             sign, limit = 2 * side - 1, state[LIMIT + side, i]
             level = state[MIDDLE, i] + 0.5 * sign * state[STEP, i]
@@ -76,7 +83,7 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
     for i in range(vectors(count)):
         for side in range(2):
             sign, limit = 2 * side - 1, state[LIMIT + side, i]
-            crowded = (limit < core) & (counted_from(LANES * i) < count)
+            crowded = (limit < core) & is_station(i, count)
             if not bits(crowded):
                 continue
             step, width = sign * state[STEP, i], blur / state[COSINE, i]
@@ -89,11 +96,13 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
                 nearest = where(crosses, where(is_further, k, k - 1), nearest)
                 height = where(crosses, where(is_further, further, nearer), height)
             # The far side of a small disc is known to the model already.
-            wall = crowded & (nearest > 0) & (sign * half * state[CURVATURE, i] > -0.5)
+            wall = crowded & (nearest > 0) & (sign * half * state[CURVATURE, i] > -MAX_WALL_BEND)
             z = math.sqrt(math.tau) * height
             far_side = nearest + width * z * (1 + z * z / 5)  # the start of the series of Φ⁻¹(1/2 + height)
-            limit = where(crowded, larger(limit, int(1.5 * blur + 0.5)), limit)
-            state[LIMIT + side, i] = where(wall, smaller(larger(far_side - 1.2 * width, 1), core), limit)
+            limit = where(crowded, larger(limit, int(MIN_REACH * blur + 0.5)), limit)
+            state[LIMIT + side, i] = where(
+                wall, smaller(larger(far_side - WALL_MARGIN * width, 1), core), limit
+            )
             for k in range(core + 1 if bits(wall) else 0):
                 spilt = 0.5 + step_and_slope((k - far_side) / width)[0]
                 samples[CENTRE + sign * k, i] += where(wall, step * spilt, 0)
@@ -105,8 +114,8 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
 def _shading(product: float, square: float, noise: float) -> float:
     """product / square, shrunk to nothing where chance or the scene explains it better."""
     shade = product / square
-    trust = 1 - 2.5 * noise * noise / (product * shade)
-    return shade * trust if trust > 0 and abs(shade) < 0.004 else 0.0
+    trust = 1 - SHADE_CHANCE * noise * noise / (product * shade)
+    return shade * trust if trust > 0 and abs(shade) < MAX_SHADE else 0.0
 
 
 @inline
@@ -123,7 +132,7 @@ def sum_flanks(
         curvature, across, down = state[CURVATURE, i], state[ACROSS, i], state[DOWN, i]
         for side in range(2):
             sign = 2 * side - 1
-            level, flat = state[MIDDLE, i] + 0.5 * sign * state[STEP, i], sign * 2.7 * blur
+            level, flat = state[MIDDLE, i] + 0.5 * sign * state[STEP, i], sign * FLAT_DEPTH * blur
             limit = where(curvature * flat > -1, state[LIMIT + side, i], 0)
             flat_power = flat * (2 + curvature * flat)  # as in `depth_in_blurs`
             size = k_sum = k_squares = value_sum = products = squares = repeated(0)

@@ -4,14 +4,36 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inner
+from edgefit.kernels.compiler import Array, inline, inner
 from edgefit.kernels.detection.grid import Grid, cell_of
 from edgefit.kernels.detection.groups import PIECE_INDEX, TAKEN, Group
 from edgefit.kernels.moments import distance_and_normal, load_moments, mean_square_distance
 
 # The peaks beside a line of no width lie about 2.3 px apart, and those of a 2 px stroke 2.8 px.
 MAX_SEPARATION = 2.65
-MAX_SLOPE_RATIO = 2.0
+MIN_SEPARATION = 1.0
+MAX_RISE = 1.5  # slopes; across a hairline the grey value comes back to half the step or less
+MAX_SLOPE_RATIO = 1.6  # beyond it, one side is a true edge and the other its halo
+MAX_LENGTH_RATIO, MIN_TWINNED_SHARE = 2.0, 0.6
+OPPOSED_COSINE = -0.9
+MAX_TAPER, TAPER_JITTERS = 1.0, 4  # px by which the separation may change along a piece
+
+
+@inline
+def _separation(group: Group, sense: float, piece: Array) -> float:
+    """The signed distance of a piece that is the other side of the group's hairline; else 0."""
+    start, normal_x, normal_y = distance_and_normal(group.curve, piece["x"][0], piece["y"][0])
+    finish = distance_and_normal(group.curve, piece["x"][1], piece["y"][1])[0]
+    if not (
+        MIN_SEPARATION < abs(start) < 2 * MAX_SEPARATION
+        and sense * (piece["tangent_x"][0] * normal_y - piece["tangent_y"][0] * normal_x) < OPPOSED_COSINE
+        and abs(start - finish) < MAX_TAPER + TAPER_JITTERS * math.sqrt(group.jitter_square)
+        and max(piece["slope"] / group.slope, group.slope / piece["slope"]) < MAX_SLOPE_RATIO
+        and piece["length"] < MAX_LENGTH_RATIO * group.length
+    ):
+        return 0.0
+    separation = math.sqrt(mean_square_distance(group.curve, load_moments(piece["moments"])))
+    return math.copysign(separation, start) if separation < MAX_SEPARATION else 0.0
 
 
 @inner
@@ -20,14 +42,15 @@ def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Ar
 
     Returns the signed distance from the group's curve to the middle of the line; 0 if it is a true edge.
     """
-    seed, moments = pieces[members[0, PIECE_INDEX]], group.moments
-    if abs(seed["rise"]) > 1.5 * seed["slope"]:  # the grey level does not return
+    lead, moments = pieces[members[0, PIECE_INDEX]], group.moments
+    if abs(lead["rise"]) > MAX_RISE * lead["slope"]:
         return 0.0
-    _, normal_x, normal_y = distance_and_normal(group.curve, seed["x"][0], seed["y"][0])
-    sense = seed["tangent_x"][0] * normal_y - seed["tangent_y"][0] * normal_x
+    _, normal_x, normal_y = distance_and_normal(group.curve, lead["x"][0], lead["y"][0])
+    sense = lead["tangent_x"][0] * normal_y - lead["tangent_y"][0] * normal_x
+    # Two standard deviations about the centroid hold a line or an arc.
     half_x, half_y = (
-        2 * math.sqrt(moments.xx) + 2 * MAX_SEPARATION,
-        2 * math.sqrt(moments.yy) + 2 * MAX_SEPARATION,
+        2 * (math.sqrt(moments.xx) + MAX_SEPARATION),
+        2 * (math.sqrt(moments.yy) + MAX_SEPARATION),
     )
     left, top = cell_of(grid, moments.x - half_x, moments.y - half_y)
     right, bottom = cell_of(grid, moments.x + half_x, moments.y + half_y)
@@ -37,28 +60,11 @@ def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Ar
             grid.starts[row * grid.columns + left], grid.starts[row * grid.columns + right + 1]
         ):
             end = grid.ends[np.uint64(index)]
-            if (
-                end["side"]
-                or marks[end["piece"]] == TAKEN
-                or abs(end["x"] - moments.x) > half_x
-                or abs(end["y"] - moments.y) > half_y
-            ):
-                continue
-            piece = pieces[end["piece"]]
-            start, normal_x, normal_y = distance_and_normal(group.curve, end["x"], end["y"])
-            finish = distance_and_normal(group.curve, piece["x"][1], piece["y"][1])[0]
-            opposed = sense * (piece["tangent_x"][0] * normal_y - piece["tangent_y"][0] * normal_x) < -0.9
-            alike = max(piece["slope"] / group.slope, group.slope / piece["slope"]) < 1.6
-            if (
-                opposed
-                and piece["length"] < 2.0 * group.length
-                and alike
-                and abs(start - finish) < 1.0 + 4 * math.sqrt(group.jitter_square)
-                and 1 < abs(start) < 2 * MAX_SEPARATION
-            ):
-                separation = math.sqrt(mean_square_distance(group.curve, load_moments(piece["moments"])))
-                if separation < 2.65:
+            inside = (abs(end["x"] - moments.x) < half_x) & (abs(end["y"] - moments.y) < half_y)
+            if inside & (end["side"] == 0) and marks[end["piece"]] != TAKEN:
+                piece = pieces[end["piece"]]
+                separation = _separation(group, sense, piece)
+                if separation:
                     marks[end["piece"]] = TAKEN
-                    length += piece["length"]
-                    moment += piece["length"] * math.copysign(separation, start) / 2
-    return moment / length if length > 0.6 * group.length else 0.0
+                    length, moment = length + piece["length"], moment + piece["length"] * separation / 2
+    return moment / length if length > MIN_TWINNED_SHARE * group.length else 0.0

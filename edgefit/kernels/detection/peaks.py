@@ -44,6 +44,7 @@ NOISE_GAIN = math.sqrt(70 * 10) * FILTER_GAIN  # white pixel noise -> noise of o
 COLOUR_WEIGHT = (
     0.5  # colour is noisier and softer than brightness, so it leads only where it is twice as steep
 )
+AXIS_OVERLAP = 1.25  # near 45 degrees either axis may find a peak, or noise would break the chain
 MAX_SPREAD = 6.0  # px; the three samples of a peak say nothing about wider ones
 
 
@@ -122,7 +123,7 @@ def _note_peaks(scratch: Array, y: int, width: int, least_square: float, steep: 
         )
         in_column = (here > rows[upper, k]) & (here >= rows[lower, k])
         column = counted_from(LANES * (np.int64(k) - 1))
-        peaks = (in_row & (1.25 * gx >= gy)) | (in_column & (1.25 * gy > gx))
+        peaks = (in_row & (AXIS_OVERLAP * gx >= gy)) | (in_column & (AXIS_OVERLAP * gy > gx))
         found = bits(peaks & (here > least_square) & (column > 0) & (column < width - 1))
         level = bits(in_row & ((gx >= gy) | ~in_column))
         size = population(found)

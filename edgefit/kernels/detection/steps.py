@@ -24,6 +24,7 @@ from edgefit.kernels.detection.band import (
     PIXEL_Y,
     SHADE,
     STEP,
+    is_station,
     vectors,
 )
 from edgefit.kernels.detection.profile import depth_in_blurs, step_and_slope
@@ -31,7 +32,6 @@ from edgefit.kernels.lanes import (
     LANES,
     Lanes,
     as_lanes,
-    counted_from,
     larger,
     repeated,
     smaller,
@@ -47,6 +47,9 @@ SHIFT, LEVEL, RISE, WIDTH, RESIDUAL = range(5)
 COLUMNS, OWN_COLUMNS, COMMON_COLUMNS = 5, 3, 6
 COLUMN_LANES, COMMON_LANES = COLUMNS * LANES, COMMON_COLUMNS * LANES
 RIDGE = 1e-4  # keeps a station with no usable samples solvable
+OUTLYING_MISFIT = 4.0  # variances; such a station has no say in the common levels
+# Common levels count fully up to these χ² per degree, and fade out by twice the first, or one more than the second.
+TREND_LIMIT, SCATTER_LIMIT = 4.0, 3.5
 MAX_MOVE = 0.7  # blurs; the linear model ends there
 
 
@@ -98,11 +101,6 @@ def accumulate(samples: Array, core: int, blur: float, count: int, state: Array,
 
 
 @inline
-def _is_station(i: int, count: int) -> Lanes:
-    return counted_from(LANES * i) < count
-
-
-@inline
 def own_levels_step(noise: float, count: int, state: Array, sums: Array) -> tuple[float, float]:
     """The relative change of the blur, and the variance of the grey values about the model.
 
@@ -111,7 +109,7 @@ def own_levels_step(noise: float, count: int, state: Array, sums: Array) -> tupl
     information = pull = precision = repeated(0)
     for i in range(vectors(count)):
         weight = where(
-            _is_station(i, count),
+            is_station(i, count),
             1 / (4 * noise * noise * state[MISFIT, i] + abs(sums[i, RESIDUAL, RESIDUAL])),
             0,
         )
@@ -124,7 +122,7 @@ def own_levels_step(noise: float, count: int, state: Array, sums: Array) -> tupl
             2 * own[WIDTH, RESIDUAL] - widening * own[WIDTH, WIDTH]
         )
         state[MISFIT, i] = abs(squares) / larger(state[MISFIT, i] - OWN_COLUMNS, 1)
-        precision += where(_is_station(i, count), 1 / (state[MISFIT, i] + noise * noise), 0)
+        precision += where(is_station(i, count), 1 / (state[MISFIT, i] + noise * noise), 0)
     # A harmonic mean, so that dirt counts little.
     return widening, max(1.05 * count / total(precision) - noise * noise, 0.1 * noise * noise)
 
@@ -152,12 +150,12 @@ def common_levels_step(
     for a in range(COMMON_COLUMNS):
         for b in range(COMMON_COLUMNS):
             lanes[a, b] = zero
-    first = where(_is_station(0, count), 1 / min(count, LANES), 0)
+    first = where(is_station(0, count), 1 / min(count, LANES), 0)
     middle, step = np.float64(total(first * state[MIDDLE, 0])), np.float64(total(first * state[STEP, 0]))
     left, top = total(state[PIXEL_X, 0]) / LANES, total(state[PIXEL_Y, 0]) / LANES
     for i in range(vectors(count)):
         own = sums[i]
-        weight = where(_is_station(i, count) & (state[MISFIT, i] < 4 * variance), 1, 0)
+        weight = where(is_station(i, count) & (state[MISFIT, i] < OUTLYING_MISFIT * variance), 1, 0)
         level, rise = _own_levels(own, widening)
         level, rise = level + state[MIDDLE, i] - middle, rise + state[STEP, i] - step
         by_rise, by_width = own[LEVEL, RISE] * own[LEVEL, LEVEL], own[LEVEL, WIDTH] * own[LEVEL, LEVEL]
@@ -193,7 +191,7 @@ def common_levels_step(
         )
         / variance
     )
-    share = min(2 - trend / 4.0, 4.5 - scatter, 1.0)
+    share = min(2 - trend / TREND_LIMIT, 1 + SCATTER_LIMIT - scatter, 1.0)
     if not (share > 0 and scatter < math.inf):
         return middle, step, widening, 0.0
     return middle + common_level, step + common_rise, widening + share * further, share
@@ -227,7 +225,7 @@ def take_step(
         state[STEP, i] += rise
         move = smaller(larger(shift * own[SHIFT, SHIFT] / state[STEP, i], -MAX_MOVE), MAX_MOVE)
         state[EDGE, i] -= move * blur / state[COSINE, i]
-        moved += where(_is_station(i, count), abs(move), 0)
+        moved += where(is_station(i, count), abs(move), 0)
     return total(moved) / count
 
 
