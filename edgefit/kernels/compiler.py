@@ -6,6 +6,7 @@ space. That frees them from reference counting, which is slow to compile and to 
 
 import contextlib
 import copy
+import gc
 import hashlib
 import os
 import sys
@@ -122,6 +123,9 @@ class _UnoptimisedLibrary(codegen.JITCodeLibrary):
     Numba would do both for each function, and again in each of its callers: twice the compile time.
     """
 
+    def _optimize_functions(self, module: Any) -> None:
+        pass
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -140,6 +144,15 @@ class _UnoptimisedLibrary(codegen.JITCodeLibrary):
 
 
 class _Compiler(compiler.CompilerBase):
+    def compile_extra(self, function: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()  # the collector would spend an eighth of the time on the compiler's many small objects
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
+
     def define_pipelines(self) -> list[Any]:
         if self.state.flags.no_cpython_wrapper:
             self.state.library = _UnoptimisedLibrary(
