@@ -28,3 +28,8 @@ def __getattr__(name: str) -> Any:
                 globals()[name] = getattr(public, name)
                 return globals()[name]
     raise AttributeError(f"module 'edgefit' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    modules = (import_module(f"edgefit.{module}") for module in _MODULES)
+    return sorted(["__version__", *(name for module in modules for name in module.__all__)])

@@ -1,5 +1,7 @@
 """The errors that edgefit raises. Each message names the cause."""
 
+__all__ = ["EdgeNotFound", "EdgefitError", "FileError", "FitError", "ImageError", "OptionError"]
+
 
 class EdgefitError(Exception):
     """The base of every edgefit error."""

@@ -23,6 +23,7 @@ MIN_MATCH = 0.8  # a burr, dirt or one lost hole leaves more than this of the ou
 _REDUCTIONS = (8, 4, 2)
 _SMALLEST_REDUCED_PX = 18  # the rim of the smallest hole that is detected reliably
 _REDUCED_ERROR_PX = 0.25  # how far shapes of a reduced image may stray, in its own px
+_STEADY_BLURS = 9  # a shorter shape is found in one pose and not in the next, and would outvote a hole
 _MOST_SHAPES = 1000  # the longest; more only add time
 
 
@@ -52,6 +53,8 @@ class Locator:
         rows = shapes_of_part(reference, units, gamma, region, paths).rows
         if not len(rows):
             raise EdgeNotFound("the reference image has no line, circle or ellipse at the features")
+        steady = rows["length"] > _STEADY_BLURS * np.hypot(rows["blur"], 1)
+        rows = rows[steady] if steady.any() else rows
         locator = cls(Pattern(rows[:_MOST_SHAPES]), units, gamma, min_match)
         finest = np.where(rows["kind"] == LINE, rows["length"], 2 * math.pi * rows["geometry"][:, 2]).min()
         coarsest = 1 if exact else min(finest / _SMALLEST_REDUCED_PX, locator.pattern.tolerance)

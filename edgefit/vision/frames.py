@@ -16,7 +16,7 @@ class Rectifier(Protocol):
 
 
 class Frame(NamedTuple):
-    """Working pixel (x, y) is the mean of the factor x factor photo pixels from (left, top) + factor·(x, y)."""
+    """Working pixel (x, y) is the mean of factor x factor photo pixels from (left, top) + factor·(x, y)."""
 
     left: int = 0
     top: int = 0

@@ -56,7 +56,7 @@ def outlines_through(
 def measure_shapes(
     planes: Planes, noise: float, points: np.ndarray, outlines: Outlines, frame: Frame, threads: int = 1
 ) -> Measured:
-    """Refine and fit each outline. `points` is a table of edge points in working units, rectified if need be."""
+    """Refine and fit each outline. `points` are edge points in working units, rectified if need be."""
     table, spans, supply = outlines
     stations, facing = np.empty((STATION_ROWS, supply.size)), np.empty((FACING_ROWS, supply.size), np.float32)
     inliers, rows = np.empty(supply.size, bool), np.empty(len(table), SHAPE_ROW)

@@ -73,5 +73,5 @@ def mask_of(mask: "ImageLike | None", photo: Photo) -> np.ndarray | None:
     (height, width), (mask_height, mask_width) = photo.pixels.shape[:2], image.pixels.shape[:2]
     if (height, width) != (mask_height, mask_width):
         raise OptionError(f"the mask is {mask_width} x {mask_height}, but the image is {width} x {height}")
-    allowed = image.pixels.any(axis=2) if image.pixels.ndim == 3 else image.pixels != 0
+    allowed = np.atleast_3d(image.pixels).max(axis=2) != 0
     return allowed if image.alpha is None else allowed & (image.alpha > 0)

@@ -48,6 +48,7 @@ class Pipeline(NamedTuple):
         planes, noise = planes_for_refinement(trace.level.scene, trace.level.planes, trace.level.noise)
         measure = partial(measure_shapes, planes, noise, frame=trace.level.frame, threads=self.threads)
         found = measure(points, outlines)
+        found.rows["kind"][outlines.table["absorbed"][: len(found.rows)] != 0] = FAILED
         if POLYNOMIAL not in self.kinds:
             return found
         from edgefit.vision.polynomials import with_polynomials  # the point fits are slow to import

@@ -89,9 +89,14 @@ def _fit(own: np.ndarray, degree: int, angle_deg: float, measure: Measure) -> Po
 
 
 def with_polynomials(
-    found: Measured, outlines: Outlines, kinds: tuple[int, ...], degree: int, chains: np.ndarray, points: np.ndarray,
+    found: Measured,
+    outlines: Outlines,
+    kinds: tuple[int, ...],
+    degree: int,
+    chains: np.ndarray,
+    points: np.ndarray,
     measure: Measure,
-) -> Measured:  # fmt: skip
+) -> Measured:
     """Add a polynomial for each smooth edge that no one wanted shape explains, in place of its pieces."""
     owners, curves = _owners(outlines, found.rows, kinds, points.shape[1]), []
     covered = np.zeros(len(found.rows) + 1)

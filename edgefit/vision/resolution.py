@@ -1,4 +1,4 @@
-"""The resolution at which edges are traced. Wide edges drown in noise at full size, so they get a shrunk image."""
+"""Wide edges drown in noise at full size, so they are traced in a shrunk image."""
 
 import math
 from dataclasses import replace

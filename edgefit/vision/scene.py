@@ -160,7 +160,7 @@ def _has_colour_edges(pixels: np.ndarray, noise: float) -> bool:
     brightness, red, blue = cv2.split(cv2.morphologyEx(probes, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     colour = cv2.max(red, blue)
     leads = (colour > COLOUR_PROBE_NOISES * noise) & (np.float32(COLOUR_WEIGHT) * colour > brightness)
-    return np.count_nonzero(leads) >= MIN_COLOUR_PROBES
+    return int(np.count_nonzero(leads)) >= MIN_COLOUR_PROBES
 
 
 def planes_for_peaks(scene: Scene) -> tuple[Planes, Noise]:

@@ -56,7 +56,7 @@ class Supply:
 
 
 def share(work: Callable[[np.ndarray], object], threads: int, supply: Supply | None = None) -> None:
-    """Call `work(counter)` on up to `threads` threads and wait for them. This one first completes the supply."""
+    """Call `work(counter)` on up to `threads` threads and wait. This one first completes the supply."""
     counter, helpers = new_counter(), []
     try:
         helpers = [_pool(os.getpid()).submit(work, counter) for _ in range(threads - 1)]

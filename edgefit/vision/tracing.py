@@ -32,7 +32,8 @@ MIN_EVENNESS = 0.5  # texture passes for noise, so where there is some the thres
 # Noise reaches a sum of squared slopes of 2·ln(pixels) variances in one sample somewhere, and a blurred
 # sample lasts for up to twelve points.
 EVIDENCE_PER_TEST = 24.0
-# A chain may be only a part of its shape, so it needs less: of the evidence, and as length · sqrt(slope / range).
+# A chain may be only a part of its shape, so it needs less evidence, and less salience:
+# length · sqrt(slope / range), px.
 CHAIN_EVIDENCE_SHARE, CHAIN_SALIENCE = 0.8, 2.4
 USUAL_PEAK_SHARE = 0.33  # of the pixels; only the finest patterns have more
 PIXELS_PER_THREAD = 100_000  # less work than this does not pay for waking a thread

@@ -60,9 +60,10 @@ def test_exact_points_give_the_shape_its_ends_and_its_length(kind):
 @each_kind
 @pytest.mark.parametrize("first", [0, 55, 150])
 @pytest.mark.parametrize("height", [1.0, -3.0])
-def test_dirt_on_a_quarter_of_the_edge_is_rejected(kind, first, height):
+def test_a_speck_that_the_outline_still_holds_is_rejected(kind, first, height):
+    """Wider dirt is cut out before the fit: see tests/vision/test_scenes.py."""
     offsets, dirty = np.random.default_rng(1).normal(0, 0.05, 200), np.zeros(200, bool)
-    dirty[first : first + 50] = True
+    dirty[first : first + 10] = True
     points = edge(kind, offsets + height * dirty)
     shape, _ = fit(kind, points)
     assert np.array_equal(shape.inliers, ~dirty)

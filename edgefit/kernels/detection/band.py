@@ -7,7 +7,13 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    float32,
+    inline,
+    inner,
+    unsigned,
+)
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT
 from edgefit.kernels.detection.planes import Planes, light
 from edgefit.kernels.lanes import (
@@ -18,10 +24,8 @@ from edgefit.kernels.lanes import (
     repeated,
 )
 
-f32 = np.float32
-
-Mixture = tuple[np.float32, np.float32, np.float32]
-LUMA = (f32(0.114), f32(0.587), f32(0.299))
+Mixture = tuple[float, float, float]
+LUMA = (float32(0.114), float32(0.587), float32(0.299))
 
 BLOCK = 128  # stations; their band stays in the first-level cache
 CENTRE = 26  # the row of `samples` that holds each station's own pixel; brighter pixels come after it
@@ -63,13 +67,13 @@ def aim(
     """Choose each station's pixel and axis. Padding repeats the last station."""
     for i in range(len(x)):
         column, row = np.rint(x[i]), np.rint(y[i])
-        dx, dy, nx, ny = f32(x[i] - column), f32(y[i] - row), normal_x[i], normal_y[i]
+        dx, dy, nx, ny = float32(x[i] - column), float32(y[i] - row), normal_x[i], normal_y[i]
         level = abs(nx) >= abs(ny)
         towards = nx if level else ny
-        sign = math.copysign(f32(1), towards)
-        state[COSINE, i], state[CURVATURE, i] = abs(towards), curvature[i] * f32(stride)
-        state[EDGE, i] = state[START, i] = (dx * nx + dy * ny) / (abs(towards) * f32(stride))
-        state[ACROSS, i], state[DOWN, i] = sign if level else f32(0), f32(0) if level else sign
+        sign = math.copysign(float32(1), towards)
+        state[COSINE, i], state[CURVATURE, i] = abs(towards), curvature[i] * float32(stride)
+        state[EDGE, i] = state[START, i] = (dx * nx + dy * ny) / (abs(towards) * float32(stride))
+        state[ACROSS, i], state[DOWN, i] = sign if level else float32(0), float32(0) if level else sign
         state[PIXEL_X, i], state[PIXEL_Y, i] = column, row
     for quantity in range(AIMED_ROWS):
         for i in range(len(x), LANES * vectors(len(x))):
@@ -105,7 +109,7 @@ def gather(
         column = samples[CENTRE - half :]
         if plain and back + forth == 2 * half:
             for k in range(2 * half + 1):
-                column[k, np.uint64(i)] = planes.uint8[np.uint64(centre + jump * (k - half))]
+                column[k, unsigned(i)] = planes.uint8[unsigned(centre + jump * (k - half))]
             continue
         for k in range(2 * half + 1):
             index = planes.channels * (centre + jump * min(max(k - half, -back), forth))
@@ -121,8 +125,8 @@ def gather(
 def clearest_mixture(planes: Planes, half: int, stride: int, count: int, state: Array) -> Mixture:
     """The weights of blue, green and red: brightness, unless the edge shows far better in colour."""
     if planes.channels == 1:
-        return f32(1), f32(0), f32(0)
-    blue = green = red = f32(0)
+        return float32(1), float32(0), float32(0)
+    blue = green = red = float32(0)
     for i in range(count):
         centre, jump, back, forth = _line_of(planes, half, stride, state, i)
         dark, bright = 3 * (centre - jump * back), 3 * (centre + jump * forth)

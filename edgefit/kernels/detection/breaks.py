@@ -7,7 +7,16 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner, stack
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float32,
+    inline,
+    inner,
+    int32,
+    int64,
+    stack,
+)
 from edgefit.kernels.detection.choice import simplest_shape
 from edgefit.kernels.detection.pieces import MIN_PIECE_POINTS
 from edgefit.kernels.moments import (
@@ -21,8 +30,6 @@ from edgefit.kernels.moments import (
     moments_of,
     store,
 )
-
-f32 = np.float32
 
 RUN = np.dtype(
     [
@@ -62,10 +69,10 @@ def _cut(x: Array, y: Array, sag: float, runs: Array) -> int:
             start_x, start_y = run_x[0], run_y[0]
             chord_x, chord_y = x[last] - start_x, y[last] - start_y
             # The distance times the chord's length and the index share one integer, so that max() finds both.
-            farthest = np.int32(0)
+            farthest = int32(0)
             for i in range(len(run_x)):
                 area = abs((run_x[i] - start_x) * chord_y - (run_y[i] - start_y) * chord_x)
-                farthest = max(farthest, np.int32(np.int32(area * f32(AREA_STEPS)) * MAX_RUN + i))
+                farthest = max(farthest, int32(int32(area * float32(AREA_STEPS)) * MAX_RUN + i))
             chord = math.sqrt(chord_x * chord_x + chord_y * chord_y)
             if last - first > 3 and farthest // MAX_RUN > AREA_STEPS * sag * chord:
                 pending[depth] = first + min(max(farthest % MAX_RUN, 2), last - first - 2)
@@ -134,7 +141,7 @@ def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> None:
 
 
 @inline
-def _slide_break(x: Array, y: Array, before: Array, after: Array, jitter_square: float) -> None:
+def _slide_break(x: Array, y: Array, before: Record, after: Record, jitter_square: float) -> None:
     """Move the break between two runs to where their points lie nearest to their own curves."""
     one = simplest_shape(load_moments(before["moments"]), jitter_square, 0.0).curve
     other = simplest_shape(load_moments(after["moments"]), jitter_square, 0.0).curve
@@ -150,11 +157,11 @@ def _slide_break(x: Array, y: Array, before: Array, after: Array, jitter_square:
 
 @inner
 def settle_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> int:
-    """Put the breaks in their best places, and the runs long enough for a piece at the front. Returns how many."""
+    """Move the breaks to their best places, and runs long enough to the front. Returns how many."""
     index = kept = 0
     while index >= 0:
         run = runs[index]
-        index = np.int64(run["next"])
+        index = int64(run["next"])
         if (
             index >= 0
             and min(load_moments(run["moments"]).size, load_moments(runs[index]["moments"]).size)

@@ -7,7 +7,16 @@ strip to strip are then stitched together.
 import numpy as np
 
 from edgefit.kernels.atomic import claim, publish
-from edgefit.kernels.compiler import Array, inline, inner, kernel
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    flag,
+    inline,
+    inner,
+    int64,
+    kernel,
+    unsigned,
+)
 from edgefit.kernels.detection.links import MIN_TURN_COSINE
 from edgefit.kernels.detection.peaks import find_peaks
 from edgefit.kernels.detection.planes import Planes
@@ -44,8 +53,8 @@ def _row_of(y: float) -> int:
 @inline
 def _seam_of(y: float) -> int:
     """2k + 1 in the last row of strip k, 2k in its first, and -1 between."""
-    strip, row = divmod(np.uint64(_row_of(y)), np.uint64(STRIP_ROWS))
-    return 2 * np.int64(strip) if row == 0 else 2 * np.int64(strip) + 1 if row == STRIP_ROWS - 1 else -1
+    strip, row = divmod(unsigned(_row_of(y)), unsigned(STRIP_ROWS))
+    return 2 * int64(strip) if row == 0 else 2 * int64(strip) + 1 if row == STRIP_ROWS - 1 else -1
 
 
 @inline
@@ -55,17 +64,17 @@ def _is_worth_keeping(count: int, energy: float, closed: bool, limits: tuple[flo
 
 
 @inner
-def _trace_fragment(peaks: Array, start: int, points: Array, first: int, fragment: Array) -> None:
-    index, last, at, energy = start, start, np.uint64(first), 0.0
-    while index >= 0 and peaks[np.uint64(index)]["previous"] != TAKEN:
-        peak = peaks[np.uint64(index)]
+def _trace_fragment(peaks: Array, start: int, points: Array, first: int, fragment: Record) -> None:
+    index, last, at, energy = start, start, unsigned(first), 0.0
+    while index >= 0 and peaks[unsigned(index)]["previous"] != TAKEN:
+        peak = peaks[unsigned(index)]
         points[X, at], points[Y, at] = peak["x"], peak["y"]
         points[NORMAL_X, at], points[NORMAL_Y, at] = peak["normal_x"], peak["normal_y"]
         points[SLOPE, at], points[SPREAD, at] = peak["slope"], peak["spread"]
         energy += peak["slope"] * peak["slope"]
         peak["previous"] = TAKEN
-        index, last, at = np.int64(peak["next"]), index, at + np.uint64(1)
-    fragment["first"], fragment["count"], fragment["energy"] = first, np.int64(at) - first, energy
+        index, last, at = int64(peak["next"]), index, at + unsigned(1)
+    fragment["first"], fragment["count"], fragment["energy"] = first, int64(at) - first, energy
     fragment["next"] = fragment["previous"] = -1
     for side, peak in enumerate((peaks[start], peaks[last])):
         end = fragment["ends"][side]
@@ -79,8 +88,9 @@ def _trace_fragment(peaks: Array, start: int, points: Array, first: int, fragmen
 
 @kernel
 def trace_strips(
-    planes: Planes, mask: Array, least_slope: float, limits: tuple[float, float], points: Array, fragments: Array,
-    strips: Array, starts: Array, used: Array, counter: Array, scratch: Array, lists: Array, peaks: Array,
+    planes: Planes, mask: Array, least_slope: float, limits: tuple[float, float], points: Array,
+    fragments: Array, strips: Array, starts: Array, used: Array, counter: Array,
+    scratch: Array, lists: Array, peaks: Array,
 ) -> None:  # fmt: skip
     """Fill `points` and `fragments`, and note each strip's first and end fragment in `strips`.
 
@@ -143,7 +153,7 @@ def _copy_together(fragments: Array, index: int, count: int, points: Array, firs
             source, target = points[row, fragment["first"] :], points[row, first:]
             for k in range(fragment["count"]):
                 target[k] = source[k]
-        index, first = np.int64(fragment["next"]), first + fragment["count"]
+        index, first = int64(fragment["next"]), first + fragment["count"]
 
 
 @kernel
@@ -151,14 +161,14 @@ def stitch_chains(
     fragments: Array, strips: Array, starts: Array, limits: tuple[float, float], points: Array, free: int,
     chains: Array, progress: Array,
 ) -> int:  # fmt: skip
-    """Fill `chains`, copying those of several fragments to `points` from `free` on. Returns their points' number.
+    """Fill `chains`, copying those of several fragments to `points` from `free` on. Returns their size.
 
     `progress` counts the finished chains, so that other threads can split them meanwhile.
     """
     for strip in range(len(strips)):
         for index in range(strips[strip, 0], strips[strip, 1]):
             _stitch(fragments, index, starts)
-    count = published = total = np.int64(0)
+    count = published = total = int64(0)
     for closed in range(2):
         for strip in range(len(strips)):
             for index in range(strips[strip, 0], strips[strip, 1]):
@@ -169,7 +179,7 @@ def stitch_chains(
                 while other >= 0 and fragments[other]["previous"] != TAKEN:
                     size, energy = size + fragments[other]["count"], energy + fragments[other]["energy"]
                     fragments[other]["previous"] = TAKEN
-                    other, last = np.int64(fragments[other]["next"]), other
+                    other, last = int64(fragments[other]["next"]), other
                 if not _is_worth_keeping(size, energy, closed > 0, limits):
                     continue
                 head, tail, first = lead["ends"][0], fragments[last]["ends"][1], lead["first"]
@@ -184,6 +194,6 @@ def stitch_chains(
                     chains[count, CLOSED] = is_loop and parts == 1
                     count += 1
                 total += size
-                published = publish(progress, count, published, np.bool_(False))
-    publish(progress, count, published, np.bool_(True))
+                published = publish(progress, count, published, flag(False))
+    publish(progress, count, published, flag(True))
     return total

@@ -3,9 +3,13 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
-
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float64,
+    inline,
+    inner,
+)
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST, NORMAL_X, NORMAL_Y, X, Y
 from edgefit.kernels.detection.groups import TAKEN, Group
 from edgefit.kernels.moments import distance_and_normal
@@ -20,7 +24,7 @@ RETURN_COSINE = math.cos(math.radians(15))
 class Stretch(NamedTuple):
     """Points of a chain beyond the end of a piece."""
 
-    count: int
+    steps: int
     on_curve: int  # how many of them lie on the shape
     x: float  # the last one
     y: float
@@ -37,8 +41,8 @@ def longest_bump(group: Group) -> int:
 
 
 @inline
-def points_between(piece: Array, other: Array, side: int, chains: Array) -> int:
-    """How many points a chain has from one side of a piece to another piece; negative if it never gets there."""
+def points_between(piece: Record, other: Record, side: int, chains: Array) -> int:
+    """How many points lie from one side of a piece to another piece; negative if its chain misses that."""
     earlier, later = (piece, other) if side else (other, piece)
     count = later["first"] - earlier["first"] - earlier["count"]
     if count < 0 and chains[piece["chain"], CLOSED]:
@@ -60,13 +64,18 @@ def next_piece(pieces: Array, index: int, side: int, chains: Array) -> int:
 
 
 @inner
-def swallow(pieces: Array, index: int, side: int, count: int, chains: Array, marks: Array) -> None:
-    """Take the pieces that lie mostly within `count` points of this one, so that they become no shapes."""
+def swallow(
+    pieces: Array, index: int, side: int, count: int, chains: Array, marks: Array, outlines: Array
+) -> None:
+    """Take the pieces that lie mostly within `count` points of this one for the last of `outlines`."""
     other = next_piece(pieces, index, side, chains)
     while other >= 0 and other != index:
         if points_between(pieces[index], pieces[other], side, chains) + pieces[other]["count"] // 2 > count:
             return
-        marks[other] = TAKEN
+        if marks[other] < TAKEN:
+            marks[other] = TAKEN + len(outlines) - 1
+        elif marks[other] - TAKEN < len(outlines) - 1 and outlines[marks[other] - TAKEN]["count"] <= count:
+            outlines[marks[other] - TAKEN]["absorbed"] = True
         other = next_piece(pieces, other, side, chains)
 
 
@@ -76,7 +85,7 @@ def follow(
 ) -> Stretch:
     """The points beyond a piece's end, up to the last that is back on the curve after a bump."""
     piece = pieces[index]
-    stretch = Stretch(0, 0, np.float64(piece["x"][side]), np.float64(piece["y"][side]))
+    stretch = Stretch(0, 0, float64(piece["x"][side]), float64(piece["y"][side]))
     chain_first, chain_count = chains[piece["chain"], FIRST], chains[piece["chain"], COUNT]
     if piece["whole"] or not (chains[piece["chain"], CLOSED] or group.error < 2 * group.jitter_square):
         return stretch  # in clutter, a chain that comes back to the curve does so by chance
@@ -92,7 +101,7 @@ def follow(
     reached = 0  # the steps after which the next piece begins
     for steps in range(1, room + 1):
         while other >= 0 and steps > reached:
-            if other != index and marks[other] == TAKEN:
+            if other != index and marks[other] >= TAKEN:
                 return stretch
             other = next_piece(pieces, other, side, chains)
             reached = points_between(piece, pieces[other], side, chains)
@@ -103,7 +112,7 @@ def follow(
         strayed |= abs(distance) > tolerance
         off, on_curve = off + 1, on_curve + (run > 0)
         if run >= MIN_RETURN_POINTS and strayed:
-            stretch, off = Stretch(steps, on_curve, np.float64(points[X, at]), np.float64(points[Y, at])), 0
+            stretch, off = Stretch(steps, on_curve, float64(points[X, at]), float64(points[Y, at])), 0
         elif abs(distance) > MAX_BUMP_HEIGHT or off > longest_bump(group):
             break
     return stretch

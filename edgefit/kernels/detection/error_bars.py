@@ -1,7 +1,12 @@
 """What the covariance of a least-squares fit to an edge leaves out."""
 
 from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    inline,
+    inner,
+)
 
 MODEL_ERROR = 0.001  # px; what the blurred-step model gets wrong even on noise-free pixels
 PEAK_ERROR = 0.03  # px; what gradient peaks get wrong on a straight edge
@@ -28,7 +33,7 @@ def _correlation_factor(residuals: Array, inliers: Array) -> float:
 
 @inner
 def widen_error_bars(
-    residuals: Array, inliers: Array, level_widening: float, peak_spread: float, row: Array
+    residuals: Array, inliers: Array, level_widening: float, peak_spread: float, row: Record
 ) -> None:
     """`peak_spread` is 0 for refined points; unrefined ones are pulled inwards by spread²·curvature / 2."""
     kind, sizes, covariance = row["kind"], row["geometry"], row["covariance"]

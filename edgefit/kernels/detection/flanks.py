@@ -4,7 +4,11 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, stack
+from edgefit.kernels.compiler import (
+    Array,
+    inline,
+    stack,
+)
 from edgefit.kernels.detection.band import (
     ACROSS,
     BLOCK,

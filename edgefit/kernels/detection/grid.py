@@ -4,7 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    inline,
+    inner,
+)
 
 # `in_x` and `in_y` point from the end into its piece.
 END = np.dtype(

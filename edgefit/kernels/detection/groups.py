@@ -6,7 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from edgefit.geometry.columns import ELLIPSE, LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    flag,
+    float64,
+    inline,
+    inner,
+    int64,
+)
 from edgefit.kernels.detection.choice import simplest_shape
 from edgefit.kernels.moments import (
     Implicit,
@@ -15,10 +23,11 @@ from edgefit.kernels.moments import (
     load_moments,
     mean_square_distance,
     merged,
+    value_and_gradient,
 )
 
-# A piece's mark is TAKEN, or the number of the last attempt that looked at it.
-TAKEN = np.iinfo(np.int32).max
+# A piece's mark is the number of the last attempt that looked at it, or TAKEN plus the index of its outline.
+TAKEN = 1 << 30
 # A member is a piece and its outer side: 1 where it runs the way its group does, 0 where it is reversed.
 PIECE_INDEX, HEAD_SIDE = range(2)
 MAX_KINK = 0.7 * math.pi  # against the bend
@@ -42,13 +51,24 @@ class Group(NamedTuple):
 
 
 @inner
-def group_of(piece: Array, slot: int) -> Group:
-    error, length = np.float64(piece["error"]), np.float64(piece["length"])
+def group_of(piece: Record, slot: int) -> Group:
+    error, length = float64(piece["error"]), float64(piece["length"])
     return Group(
-        np.int64(piece["kind"]), load_implicit(piece["curve"]), load_moments(piece["moments"]), error, error,
-        np.float64(piece["jitter_square"]), np.float64(piece["spread"]), np.float64(piece["slope"]), length, 0.0,
-        length * (piece["kind"] == LINE), np.float64(piece["turn"]), slot, slot,
-    )  # fmt: skip
+        kind=int64(piece["kind"]),
+        curve=load_implicit(piece["curve"]),
+        moments=load_moments(piece["moments"]),
+        error=error,
+        piece_error=error,
+        jitter_square=float64(piece["jitter_square"]),
+        spread=float64(piece["spread"]),
+        slope=float64(piece["slope"]),
+        length=length,
+        gaps=0.0,
+        straight=length * (piece["kind"] == LINE),
+        turn=float64(piece["turn"]),
+        tail=slot,
+        head=slot,
+    )
 
 
 @inline
@@ -65,36 +85,61 @@ def end_of(pieces: Array, members: Array, slot: int, at_head: bool) -> tuple[flo
     )
 
 
+@inline
+def _angle(from_x: float, from_y: float, to_x: float, to_y: float) -> float:
+    return math.atan2(from_x * to_y - from_y * to_x, from_x * to_x + from_y * to_y)
+
+
+@inline
+def _turn_along(
+    curve: Implicit, pieces: Array, members: Array, tail: int, head: int, roughly: float
+) -> float:
+    """The curve tells the turn better than short pieces do, except for the number of whole turns."""
+    tail_x, tail_y, _, _ = end_of(pieces, members, tail, flag(False))
+    head_x, head_y, _, _ = end_of(pieces, members, head, flag(True))
+    _, from_x, from_y = value_and_gradient(curve, tail_x, tail_y)
+    _, to_x, to_y = value_and_gradient(curve, head_x, head_y)
+    turn = _angle(from_x, from_y, to_x, to_y)
+    return turn + math.tau * np.rint((roughly - turn) / math.tau)
+
+
 @inner
 def extended(group: Group, pieces: Array, members: Array, at_head: bool) -> Group:
     """The group with the member beyond its head or tail."""
     tail, head = group.tail - (not at_head), group.head + at_head
-    piece = pieces[members[head if at_head else tail, PIECE_INDEX]]
+    new = head if at_head else tail
+    piece = pieces[members[new, PIECE_INDEX]]
     x, y, out_x, out_y = end_of(pieces, members, group.head if at_head else group.tail, at_head)
-    next_x, next_y, back_x, back_y = end_of(pieces, members, head if at_head else tail, not at_head)
-    gap = math.sqrt((next_x - x) ** 2 + (next_y - y) ** 2)
-    turn = (1 if at_head else -1) * math.atan2(
-        out_y * back_x - out_x * back_y, -out_x * back_x - out_y * back_y
-    )
-    if turn * math.copysign(1.0, group.turn) < -MAX_KINK:  # more than half a turn is missing
-        turn += math.copysign(math.tau, group.turn)
-    turn += piece["turn"] if members[head if at_head else tail, HEAD_SIDE] else -piece["turn"]
+    next_x, next_y, back_x, back_y = end_of(pieces, members, new, not at_head)
+    kink = (1 if at_head else -1) * _angle(out_x, out_y, -back_x, -back_y)
+    if kink * math.copysign(1.0, group.turn) < -MAX_KINK:  # more than half a turn is missing
+        kink += math.copysign(math.tau, group.turn)
+    turn = group.turn + kink + (piece["turn"] if members[new, HEAD_SIDE] else -piece["turn"])
     moments = merged(group.moments, load_moments(piece["moments"]))
     share = 1 - group.moments.size / moments.size
     jitter_square = group.jitter_square + share * (piece["jitter_square"] - group.jitter_square)
-    kind, curve, error = simplest_shape(moments, jitter_square, abs(group.turn + turn))
+    kind, curve, error = simplest_shape(moments, jitter_square, abs(turn))
     if kind >= ELLIPSE:  # the algebraic error overlooks the points where the gradient of a conic is small
         error = 0.0
         for slot in range(tail, head + 1):
             own = load_moments(pieces[members[slot, PIECE_INDEX]]["moments"])
             error += mean_square_distance(curve, own) * own.size / moments.size
     return Group(
-        kind, curve, moments, max(error, 0.0), group.piece_error + share * (piece["error"] - group.piece_error),
-        jitter_square, group.spread + share * (piece["spread"] - group.spread),
-        group.slope + share * (piece["slope"] - group.slope), group.length + piece["length"],
-        group.gaps + gap, group.straight + piece["length"] * (piece["kind"] == LINE), group.turn + turn,
-        tail, head,
-    )  # fmt: skip
+        kind=kind,
+        curve=curve,
+        moments=moments,
+        error=max(error, 0.0),
+        piece_error=group.piece_error + share * (piece["error"] - group.piece_error),
+        jitter_square=jitter_square,
+        spread=group.spread + share * (piece["spread"] - group.spread),
+        slope=group.slope + share * (piece["slope"] - group.slope),
+        length=group.length + piece["length"],
+        gaps=group.gaps + math.sqrt((next_x - x) ** 2 + (next_y - y) ** 2),
+        straight=group.straight + piece["length"] * (piece["kind"] == LINE),
+        turn=turn if kind == LINE else _turn_along(curve, pieces, members, tail, head, turn),
+        tail=tail,
+        head=head,
+    )
 
 
 @inline

@@ -2,9 +2,13 @@
 
 import math
 
-import numpy as np
-
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    inline,
+    inner,
+    unsigned,
+)
 from edgefit.kernels.detection.grid import Grid, cell_of
 from edgefit.kernels.detection.groups import PIECE_INDEX, TAKEN, Group
 from edgefit.kernels.moments import distance_and_normal, load_moments, mean_square_distance
@@ -20,7 +24,7 @@ MAX_TAPER, TAPER_JITTERS = 1.0, 4  # px by which the separation may change along
 
 
 @inline
-def _separation(group: Group, sense: float, piece: Array) -> float:
+def _separation(group: Group, sense: float, piece: Record) -> float:
     """The signed distance of a piece that is the other side of the group's hairline; else 0."""
     start, normal_x, normal_y = distance_and_normal(group.curve, piece["x"][0], piece["y"][0])
     finish = distance_and_normal(group.curve, piece["x"][1], piece["y"][1])[0]
@@ -37,7 +41,7 @@ def _separation(group: Group, sense: float, piece: Array) -> float:
 
 
 @inner
-def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Array) -> float:
+def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Array, mark: int) -> float:
     """Take the pieces that form the other side of a hairline.
 
     Returns the signed distance from the group's curve to the middle of the line; 0 if it is a true edge.
@@ -59,12 +63,12 @@ def take_twin(group: Group, grid: Grid, pieces: Array, members: Array, marks: Ar
         for index in range(
             grid.starts[row * grid.columns + left], grid.starts[row * grid.columns + right + 1]
         ):
-            end = grid.ends[np.uint64(index)]
+            end = grid.ends[unsigned(index)]
             inside = (abs(end["x"] - moments.x) < half_x) & (abs(end["y"] - moments.y) < half_y)
-            if inside & (end["side"] == 0) and marks[end["piece"]] != TAKEN:
+            if inside & (end["side"] == 0) and marks[end["piece"]] < TAKEN:
                 piece = pieces[end["piece"]]
                 separation = _separation(group, sense, piece)
                 if separation:
-                    marks[end["piece"]] = TAKEN
+                    marks[end["piece"]] = mark
                     length, moment = length + piece["length"], moment + piece["length"] * separation / 2
     return moment / length if length > MIN_TWINNED_SHARE * group.length else 0.0

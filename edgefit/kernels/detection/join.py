@@ -5,17 +5,22 @@ Each seed, the most telling first, grows at both ends by the nearest piece that 
 
 import math
 
-import numpy as np
-
 from edgefit.kernels.atomic import publish
-from edgefit.kernels.compiler import Array, inline, inner, kernel
+from edgefit.kernels.compiler import (
+    Array,
+    flag,
+    inline,
+    inner,
+    int64,
+    kernel,
+)
 from edgefit.kernels.detection.dirt import follow
 from edgefit.kernels.detection.grid import Grid, fill_grid
 from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, TAKEN, Group, extended, group_of
 from edgefit.kernels.detection.hairlines import take_twin
 from edgefit.kernels.detection.outlines import write_outline, write_spans
 from edgefit.kernels.detection.pieces import is_corner
-from edgefit.kernels.detection.search import nearest_continuation, reach_of
+from edgefit.kernels.detection.search import leads_on, nearest_continuation, reach_of
 from edgefit.kernels.detection.significance import Limits, can_seed, is_reportable
 from edgefit.kernels.detection.tolerances import (
     EXPLORING,
@@ -49,7 +54,7 @@ def _grow(
     """The largest convincing group on the way from this one."""
     best = group
     _mark(members[group.tail : group.head + 1], marks, attempt)
-    far, at_head, misses, refusals = np.bool_(False), np.bool_(True), 0, 0
+    far, at_head, misses, refusals = flag(False), flag(True), 0, 0
     while refusals <= MAX_FAR_REFUSALS:
         reach = reach_of(group, far)
         index = nearest_continuation(
@@ -68,7 +73,8 @@ def _grow(
         larger = extended(group, pieces, members, at_head)
         allowed = allowed_error(larger)
         limit = max(allowed, hopeful_error(larger, phase))
-        if not (abs(larger.turn) < MAX_TURN and holds_together(larger, group, pieces[end["piece"]], limit)):
+        fits = abs(larger.turn) < MAX_TURN and holds_together(larger, group, pieces[end["piece"]], limit)
+        if not (fits and leads_on(larger, pieces, members, at_head)):
             refusals += far
             continue
         group = larger
@@ -82,8 +88,9 @@ def _grow(
 
 @kernel
 def join_pieces(
-    points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, limits: Limits, size: tuple[int, int],
-    marks: Array, members: Array, outlines: Array, spans: Array, room: int, progress: Array,
+    points: Array, pieces: Array, order: Array, chains: Array, grid: Grid, limits: Limits,
+    size: tuple[int, int], marks: Array, members: Array, outlines: Array, spans: Array,
+    room: int, progress: Array,
 ) -> int:  # fmt: skip
     """Fill `outlines` and their `spans` of edge points. Returns the number of stations, at most `room`.
 
@@ -91,11 +98,11 @@ def join_pieces(
     `marks` must be zero; `members` has room for all pieces on either side of its middle.
     """
     fill_grid(grid, pieces, order)
-    attempt = count = published = span_count = station_count = np.int64(0)
+    attempt = count = published = span_count = station_count = int64(0)
     middle = len(members) // 2
     for seed in order:
         piece = pieces[seed]
-        if marks[seed] == TAKEN or is_corner(piece) or not can_seed(piece, chains, limits):
+        if marks[seed] >= TAKEN or is_corner(piece) or not can_seed(piece, chains, limits):
             continue
         members[middle, PIECE_INDEX], members[middle, HEAD_SIDE] = seed, 1
         group = group_of(piece, middle)
@@ -104,7 +111,7 @@ def join_pieces(
                 attempt += 1
                 group = _grow(group, phase, grid, pieces, members, marks, attempt)
         joined = members[group.tail : group.head + 1]
-        _mark(joined, marks, np.int64(TAKEN))
+        _mark(joined, marks, TAKEN + count)
         ends = (
             follow(group, points, pieces, joined[0, PIECE_INDEX], 1 - joined[0, HEAD_SIDE], chains, marks),
             follow(group, points, pieces, joined[-1, PIECE_INDEX], joined[-1, HEAD_SIDE], chains, marks),
@@ -115,11 +122,13 @@ def join_pieces(
         outline = outlines[count]
         outline["first_span"], outline["first"] = span_count, station_count
         backwards = write_outline(group, ends, size, pieces, joined, chains, outline)
-        write_spans(group, ends, backwards, pieces, joined, chains, marks, outline, spans[span_count:])
-        outline["shift"] = take_twin(group, grid, pieces, joined, marks)
+        write_spans(
+            group, ends, backwards, pieces, joined, chains, marks, outlines[: count + 1], spans[span_count:]
+        )
+        outline["shift"] = take_twin(group, grid, pieces, joined, marks, TAKEN + count)
         if station_count + outline["count"] <= room:
             span_count, station_count = span_count + outline["span_count"], station_count + outline["count"]
             count += 1
             published = publish(progress, count, published, outline["count"] > LARGE_OUTLINE)
-    publish(progress, count, published, np.bool_(True))
+    publish(progress, count, published, flag(True))
     return station_count

@@ -2,9 +2,16 @@
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner, stack
-
-f32 = np.float32
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float32,
+    inline,
+    inner,
+    int64,
+    stack,
+    unsigned,
+)
 
 MIN_TURN_COSINE = 0.5  # neighbours on one edge face within 60 degrees of each other
 PAIR_BATCH = 64  # peaks
@@ -12,7 +19,7 @@ PAIR_ROOM = 4 * PAIR_BATCH + 1
 
 
 @inline
-def _square_gap(one: Array, other: Array) -> np.float32:
+def _square_gap(one: Record, other: Record) -> float:
     across, down = one["x"] - other["x"], one["y"] - other["y"]
     return across * across + down * down
 
@@ -20,14 +27,14 @@ def _square_gap(one: Array, other: Array) -> np.float32:
 @inline
 def _offer_link(peaks: Array, one: int, other: int) -> None:
     """Link two peaks that face the same way, unless either has a nearer neighbour on that side."""
-    p, q = peaks[np.uint64(one)], peaks[np.uint64(other)]
-    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < f32(MIN_TURN_COSINE):
+    p, q = peaks[unsigned(one)], peaks[unsigned(other)]
+    if p["normal_x"] * q["normal_x"] + p["normal_y"] * q["normal_y"] < float32(MIN_TURN_COSINE):
         return
     across, down = q["x"] - p["x"], q["y"] - p["y"]
     forward = across * (p["normal_y"] + q["normal_y"]) > down * (p["normal_x"] + q["normal_x"])
     source = other + forward * (one - other)
     target = one + other - source
-    tail, head = peaks[np.uint64(source)], peaks[np.uint64(target)]
+    tail, head = peaks[unsigned(source)], peaks[unsigned(target)]
     gap, old_head, old_tail = across * across + down * down, tail["next"], head["previous"]
     if (old_head >= 0) | (old_tail >= 0):
         if old_head >= 0 and _square_gap(tail, peaks[old_head]) <= gap:
@@ -48,19 +55,19 @@ def link_row(peaks: Array, upper: int, first: int, end: int, owners: Array) -> N
     `owners` maps columns to the peaks above; stale entries are told by lying outside that row.
     """
     for index in range(upper, first):
-        owners[np.uint64(peaks[np.uint64(index)]["x"] + f32(0.5))] = index
+        owners[unsigned(peaks[unsigned(index)]["x"] + float32(0.5))] = index
     pairs = stack((2, PAIR_ROOM), np.int64)
     last_column = -2
     for batch in range(first, end, PAIR_BATCH):
-        count = np.uint64(0)
+        count = unsigned(0)
         for index in range(batch, min(batch + PAIR_BATCH, end)):  # list the pairs without a branch
-            column = np.int64(peaks[np.uint64(index)]["x"] + f32(0.5))
+            column = int64(peaks[unsigned(index)]["x"] + float32(0.5))
             for step in range(4):
-                other = owners[np.uint64(column + step - 1)] if step < 3 else index - 1
+                other = owners[unsigned(column + step - 1)] if step < 3 else index - 1
                 pairs[0, count], pairs[1, count] = index, other
-                count += np.uint64(
+                count += unsigned(
                     (upper <= other) & (other < first) if step < 3 else column == last_column + 1
                 )
             last_column = column
-        for pair in range(np.int64(count)):
+        for pair in range(int64(count)):
             _offer_link(peaks, pairs[0, pair], pairs[1, pair])

@@ -2,10 +2,16 @@
 
 import math
 
-import numpy as np
-
 from edgefit.geometry.columns import CONIC, LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float32,
+    inline,
+    inner,
+    int64,
+    unsigned,
+)
 from edgefit.kernels.detection.chains import NORMAL_X, NORMAL_Y, POINT_ROWS
 from edgefit.kernels.detection.choice import peak_bias
 from edgefit.kernels.moments import algebraic_line, load_moments
@@ -23,14 +29,14 @@ def hook_turn(points: Array, first: int, count: int, spread: float) -> float:
     if count > SMALL_LOOP * spread:
         return 0.0
     normal_x, normal_y = points[NORMAL_X, first : first + count], points[NORMAL_Y, first : first + count]
-    turn = np.float32(0)
+    turn = float32(0)
     for i in range(count - 1):
         turn += normal_x[i] * normal_y[i + 1] - normal_y[i] * normal_x[i + 1]
     return min(abs(turn), MAX_HOOK_TURN) if abs(turn) > MIN_HOOK_TURN else 0.0
 
 
 @inline
-def is_one_round(loop: Array) -> bool:
+def is_one_round(loop: Record) -> bool:
     minor_square = 2 * algebraic_line(load_moments(loop["moments"]))[1]
     unresolved = minor_square < (UNRESOLVED_SEMI_AXIS * loop["spread"]) ** 2
     if unresolved and loop["length"] > SMALL_LOOP * loop["spread"]:  # the two sides of a thin stroke
@@ -47,7 +53,7 @@ def _extreme_turn(points: Array, first: int, count: int, span: int, sign: float)
     normal_x, normal_y = points[NORMAL_X, first : first + count], points[NORMAL_Y, first : first + count]
     middle, least = 0, 2.0
     for i in range(count):
-        later = np.uint64(i + span if i + span < count else i + span - count)
+        later = unsigned(i + span if i + span < count else i + span - count)
         cosine = sign * (normal_x[i] * normal_x[later] + normal_y[i] * normal_y[later])
         if cosine < least:
             middle, least = i + (span + 1) // 2, cosine
@@ -57,7 +63,7 @@ def _extreme_turn(points: Array, first: int, count: int, span: int, sign: float)
 @inner
 def move_seam(points: Array, first: int, count: int) -> None:
     """Rotate a loop's points to start at a corner; failing that, amid its straightest tenth."""
-    start, cosine = _extreme_turn(points, first, count, np.int64(CORNER_STEPS), 1.0)
+    start, cosine = _extreme_turn(points, first, count, int64(CORNER_STEPS), 1.0)
     if cosine > CORNER_COSINE:
         start = _extreme_turn(points, first, count, count // 10, -1.0)[0]
     for row in range(POINT_ROWS):

@@ -1,10 +1,8 @@
 """Outlines turned into results: their points become stations, are refined, and are fitted."""
 
-import numpy as np
-
 from edgefit.geometry.columns import ELLIPSE
 from edgefit.kernels.atomic import claim, wait_for
-from edgefit.kernels.compiler import Array, inline, inner, kernel
+from edgefit.kernels.compiler import Array, Record, flag, inline, inner, kernel
 from edgefit.kernels.detection.band import BLOCK
 from edgefit.kernels.detection.error_bars import widen_error_bars
 from edgefit.kernels.detection.planes import Planes
@@ -39,7 +37,9 @@ Placement = tuple[
 
 
 @inline
-def _refine(planes: Planes, noise: float, outline: Array, stations: Array, facing: Array, row: Array) -> None:
+def _refine(
+    planes: Planes, noise: float, outline: Record, stations: Array, facing: Array, row: Record
+) -> None:
     first, count = outline["first"], outline["count"]
     blocks = (count + BLOCK - 1) // BLOCK
     size = ((count + blocks - 1) // blocks + LANES - 1) // LANES * LANES
@@ -59,7 +59,7 @@ def _refine(planes: Planes, noise: float, outline: Array, stations: Array, facin
 
 @inner
 def _fit(
-    outline: Array, refined: bool, placement: Placement, stations: Array, inliers: Array, row: Array
+    outline: Record, refined: bool, placement: Placement, stations: Array, inliers: Array, row: Record
 ) -> None:
     scale, left, top = placement
     own = slice(outline["first"], outline["first"] + outline["count"])
@@ -72,7 +72,7 @@ def _fit(
     )
     row["blur"] *= scale
     weights, scratch = stations[WEIGHT, own], stations[SCRATCH, own]
-    if fit_shape(outline["kind"], curve, x, y, weights, np.bool_(True), residuals, kept, scratch, row):
+    if fit_shape(outline["kind"], curve, x, y, weights, flag(True), residuals, kept, scratch, row):
         row["kind"] = FAILED
         return
     start_x, start_y = left + scale * outline["x"][0], top + scale * outline["y"][0]
@@ -88,7 +88,7 @@ def _fit(
 
 
 @inline
-def _refinement_failed(outline: Array, scale: float, row: Array) -> bool:
+def _refinement_failed(outline: Record, scale: float, row: Record) -> bool:
     """Whether the blurred step does not suit this edge, so that the peaks are better."""
     narrow = row["kind"] == ELLIPSE and row["geometry"][3] < MIN_REFINED_SEMI_AXIS * row["blur"]
     scattered = row["rms"] > scale * (MAX_SCATTER_GROWTH * outline["scatter"] + SCATTER_SLACK)
@@ -97,8 +97,9 @@ def _refinement_failed(outline: Array, scale: float, row: Array) -> bool:
 
 @kernel
 def measure_outlines(
-    steps: int, planes: Planes, noise: float, placement: Placement, points: Array, outlines: Array, spans: Array,
-    progress: Array, stations: Array, facing: Array, inliers: Array, rows: Array, counter: Array,
+    steps: int, planes: Planes, noise: float, placement: Placement, points: Array, outlines: Array,
+    spans: Array, progress: Array, stations: Array, facing: Array, inliers: Array, rows: Array,
+    counter: Array,
 ) -> None:  # fmt: skip
     """Take each outline, as it arrives, through the given steps, and fill its row of results."""
     arrived = 0

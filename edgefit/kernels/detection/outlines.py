@@ -5,7 +5,14 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import CONIC, LINE
-from edgefit.kernels.compiler import Array, inline, inner, stack
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    inline,
+    inner,
+    int64,
+    stack,
+)
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST
 from edgefit.kernels.detection.dirt import Stretch, longest_bump, on_curve_tolerance, points_between, swallow
 from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, Group, end_of
@@ -25,6 +32,7 @@ OUTLINE = np.dtype(
         ("widening", np.float64),  # of the variance, for errors that all its stations share
         ("kind", np.int64),
         ("rough", np.int64),  # refinement would not narrow its error bars
+        ("absorbed", np.int64),  # a later outline took it for a bump of its own
         ("closed", np.int64),
         ("unfitted", np.int64),  # the curve and the ends are still to be taken from its one span
         ("first_span", np.int64),
@@ -72,7 +80,7 @@ def _is_closed(group: Group, ends: tuple[Stretch, Stretch], length: float) -> bo
 
 
 @inline
-def _is_rough_line(group: Group, lead: Array, chains: Array) -> bool:
+def _is_rough_line(group: Group, lead: Record, chains: Array) -> bool:
     contrast = math.sqrt(math.tau) * lead["spread"] * lead["slope"]
     jitters = LONE_ROUGH_JITTERS if abs(lead["rise"] / contrast - 1) < LONE_STEP_SHARE else ROUGH_JITTERS
     rough = group.error > ROUGH_RMS**2 + jitters * group.jitter_square
@@ -82,7 +90,7 @@ def _is_rough_line(group: Group, lead: Array, chains: Array) -> bool:
 @inner
 def write_outline(
     group: Group, ends: tuple[Stretch, Stretch], size: tuple[int, int], pieces: Array, members: Array,
-    chains: Array, outline: Array,
+    chains: Array, outline: Record,
 ) -> bool:  # fmt: skip
     """Returns whether the outline runs from the group's head to its tail."""
     lead = pieces[members[0, PIECE_INDEX]]
@@ -94,21 +102,22 @@ def write_outline(
         outline["x"][end ^ backwards], outline["y"][end ^ backwards] = _out_to_border(
             ends[end], outward, size
         )
-    length = group.length + group.gaps + PX_PER_POINT * (ends[0].count + ends[1].count)
+    length = group.length + group.gaps + PX_PER_POINT * (ends[0].steps + ends[1].steps)
     store(outline["curve"], group.curve)
     outline["kind"], outline["spread"], outline["length"] = group.kind, group.spread, length
     outline["closed"], outline["rough"] = _is_closed(group, ends, length), _is_rough_line(group, lead, chains)
     outline["scatter"], outline["tolerance"] = math.sqrt(group.error), on_curve_tolerance(group)
-    outline["span_count"] = outline["count"] = outline["unfitted"] = 0
+    outline["span_count"] = outline["count"] = outline["unfitted"] = outline["absorbed"] = 0
     return backwards
 
 
 @inner
 def write_spans(
-    group: Group, ends: tuple[Stretch, Stretch], backwards: bool, pieces: Array, members: Array, chains: Array,
-    marks: Array, outline: Array, spans: Array,
+    group: Group, ends: tuple[Stretch, Stretch], backwards: bool, pieces: Array, members: Array,
+    chains: Array, marks: Array, outlines: Array, spans: Array,
 ) -> None:  # fmt: skip
-    """List the outline's points in order: those of its pieces, and as doubtful those of bumps between."""
+    """List the last outline's points in order: those of its pieces and, as doubtful, those of bumps."""
+    outline = outlines[-1]
     count, closed = len(members), outline["closed"] != 0
     longest = longest_bump(group) + CLOSING_SHARE * outline["length"] * closed
     trims, extras = stack(2, np.int64), stack(2, np.int64)  # points left out at each side, and added beyond
@@ -117,19 +126,19 @@ def write_spans(
         index = members[slot, PIECE_INDEX]
         piece, forward = pieces[index], members[slot, HEAD_SIDE] != backwards
         for side in range(2):
-            towards_head = np.int64(side == members[slot, HEAD_SIDE])
+            towards_head = int64(side == members[slot, HEAD_SIDE])
             neighbour = slot + 2 * towards_head - 1
             is_outer = not 0 <= neighbour < count
             between = points_between(piece, pieces[members[neighbour % count, PIECE_INDEX]], side, chains)
             if 0 <= between <= longest and (closed or not is_outer):
                 extras[side] = between * (side == forward)  # the piece before a bump lists it
             else:
-                between, extras[side] = -1, ends[towards_head].count * is_outer
+                between, extras[side] = -1, ends[towards_head].steps * is_outer
             margin = 0.0 if between == 0 else TANGENT_MARGIN if piece["smooth"][side] else CORNER_MARGIN
             trims[side] = min(int(margin * piece["spread"] + 0.5), (piece["count"] - 3) // 3)
             if extras[side]:
-                swallow(pieces, index, side, extras[side], chains, marks)
-        starts = (-extras[0], trims[0], np.int64(piece["count"]))
+                swallow(pieces, index, side, extras[side], chains, marks, outlines)
+        starts = (-extras[0], trims[0], int64(piece["count"]))
         sizes = (extras[0], piece["count"] - trims[0] - trims[1], extras[1])
         for step in range(SPANS_PER_PIECE):
             part, span = step if forward else 2 - step, spans[outline["span_count"]]

@@ -4,7 +4,14 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    float32,
+    inline,
+    inner,
+    int64,
+    unsigned,
+)
 from edgefit.kernels.detection.links import link_row
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.lanes import (
@@ -22,16 +29,14 @@ from edgefit.kernels.lanes import (
     window,
 )
 
-f32 = np.float32
-
 PEAK = np.dtype(
     [
-        ("x", f32),
-        ("y", f32),
-        ("normal_x", f32),  # unit vector towards the brighter side
-        ("normal_y", f32),
-        ("slope", f32),  # grey levels per px
-        ("spread", f32),  # standard deviation of the gradient's profile: blur and filter together, px
+        ("x", np.float32),
+        ("y", np.float32),
+        ("normal_x", np.float32),  # unit vector towards the brighter side
+        ("normal_y", np.float32),
+        ("slope", np.float32),  # grey levels per px
+        ("spread", np.float32),  # standard deviation of the gradient's profile: blur and filter together, px
         ("next", np.int32),  # along the edge with the brighter side on the right; -1 at an end
         ("previous", np.int32),
     ]
@@ -98,7 +103,7 @@ def _gradient_row(channels: int, y: int, rows: Array) -> None:
                 gx = gain * (gx + 2 * (window(smooth, smooth_right, 1) - window(smooth_left, smooth, 15)))
                 gy = window(slope, slope_right, 2) + window(slope_left, slope, 14) + 6 * slope
                 gy = gain * (gy + 4 * (window(slope, slope_right, 1) + window(slope_left, slope, 15)))
-                at = np.uint64(k - 1)
+                at = unsigned(k - 1)
                 if channel:
                     steeper = gx * gx + gy * gy > square[at]
                     gx, gy = where(steeper, gx, along_x[at]), where(steeper, gy, along_y[at])
@@ -110,19 +115,19 @@ def _gradient_row(channels: int, y: int, rows: Array) -> None:
 def _note_peaks(scratch: Array, y: int, width: int, least_square: float, steep: Array) -> int:
     """Note the pixels of row y where the gradient peaks along the axis nearer to its direction."""
     rows, slot, upper, lower = as_lanes(scratch), y % 3, SQUARE + (y - 1) % 3, SQUARE + (y + 1) % 3
-    square, steep_count, count = rows[SQUARE + slot], np.uint64(0), np.uint64(0)
+    square, steep_count, count = rows[SQUARE + slot], unsigned(0), unsigned(0)
     for k in range(1, len(square) - 1):  # without a branch, which would often be mispredicted
         steep[steep_count] = k
-        steep_count += np.uint64(bits(square[k] > least_square) != 0)
+        steep_count += unsigned(bits(square[k] > least_square) != 0)
     marks = steep[len(square) :]
-    for index in range(np.int64(steep_count)):
-        k = np.uint64(steep[index])
+    for index in range(int64(steep_count)):
+        k = unsigned(steep[index])
         here, gx, gy = square[k], abs(rows[ALONG_X + slot, k]), abs(rows[ALONG_Y + slot, k])
-        in_row = (here > window(square[k - np.uint64(1)], here, 15)) & (
-            here >= window(here, square[k + np.uint64(1)], 1)
+        in_row = (here > window(square[k - unsigned(1)], here, 15)) & (
+            here >= window(here, square[k + unsigned(1)], 1)
         )
         in_column = (here > rows[upper, k]) & (here >= rows[lower, k])
-        column = counted_from(LANES * (np.int64(k) - 1))
+        column = counted_from(LANES * (int64(k) - 1))
         peaks = (in_row & (AXIS_OVERLAP * gx >= gy)) | (in_column & (AXIS_OVERLAP * gy > gx))
         found = bits(peaks & (here > least_square) & (column > 0) & (column < width - 1))
         level = bits(in_row & ((gx >= gy) | ~in_column))
@@ -130,22 +135,20 @@ def _note_peaks(scratch: Array, y: int, width: int, least_square: float, steep: 
         for batch in range(0, size, 4):  # four at a time, since the loop's end is hard to predict
             for place in range(4):
                 lane = trailing_zeros(found | 1 << LANES)
-                marks[count + np.uint64(batch + place)] = 2 * (LANES * np.int64(k) + lane) + (
-                    level >> lane & 1
-                )
+                marks[count + unsigned(batch + place)] = 2 * (LANES * int64(k) + lane) + (level >> lane & 1)
                 found &= found - 1
-        count += np.uint64(size)
-    for index in range(np.int64(count)):
-        x, sideways = np.uint64(marks[index] >> 1), np.uint64(marks[index] & 1)
-        scratch[COLUMN, index], scratch[IN_ROW, index] = np.int64(x) - LANES, np.int64(sideways)
+        count += unsigned(size)
+    for index in range(int64(count)):
+        x, sideways = unsigned(marks[index] >> 1), unsigned(marks[index] & 1)
+        scratch[COLUMN, index], scratch[IN_ROW, index] = int64(x) - LANES, int64(sideways)
         scratch[GRADIENT_X, index], scratch[GRADIENT_Y, index] = (
             scratch[ALONG_X + slot, x],
             scratch[ALONG_Y + slot, x],
         )
         scratch[TOP, index] = scratch[SQUARE + slot, x]
-        scratch[BEFORE, index] = scratch[np.uint64(SQUARE + slot if sideways else upper), x - sideways]
-        scratch[AFTER, index] = scratch[np.uint64(SQUARE + slot if sideways else lower), x + sideways]
-    return np.int64(count)
+        scratch[BEFORE, index] = scratch[unsigned(SQUARE + slot if sideways else upper), x - sideways]
+        scratch[AFTER, index] = scratch[unsigned(SQUARE + slot if sideways else lower), x + sideways]
+    return int64(count)
 
 
 @inner
@@ -161,16 +164,16 @@ def _place_peaks(mask: Array, scratch: Array, y: int, count: int, peaks: Array) 
         rows[GRADIENT_X, k], rows[GRADIENT_Y, k], rows[TOP, k] = normal_x, normal_y, slope
         rows[BEFORE, k] = smaller(larger(0.5 * (after - before) * flatness, -0.495), 0.495)
         rows[AFTER, k] = abs(where(rows[IN_ROW, k] > 0, normal_x, normal_y)) * root(0.5 * top * flatness)
-    kept = np.uint64(0)
+    kept = unsigned(0)
     for index in range(count):
-        peak, x, offset = peaks[kept], np.int64(scratch[COLUMN, index]), scratch[BEFORE, index]
+        peak, x, offset = peaks[kept], int64(scratch[COLUMN, index]), scratch[BEFORE, index]
         sideways = offset * scratch[IN_ROW, index]
-        peak["x"], peak["y"] = scratch[COLUMN, index] + sideways, f32(y) + (offset - sideways)
+        peak["x"], peak["y"] = scratch[COLUMN, index] + sideways, float32(y) + (offset - sideways)
         peak["normal_x"], peak["normal_y"] = scratch[GRADIENT_X, index], scratch[GRADIENT_Y, index]
         peak["slope"], peak["spread"] = scratch[TOP, index], scratch[AFTER, index]
         peak["next"] = peak["previous"] = -1
-        kept += np.uint64(not len(mask) or mask[y, x] != 0)
-    return np.int64(kept)
+        kept += unsigned(not len(mask) or mask[y, x] != 0)
+    return int64(kept)
 
 
 @inline

@@ -5,14 +5,21 @@ import math
 import numpy as np
 
 from edgefit.geometry.columns import LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float32,
+    float64,
+    inline,
+    inner,
+    int64,
+    unsigned,
+)
 from edgefit.kernels.detection.chains import NORMAL_X, NORMAL_Y, SLOPE, SPREAD, X, Y
 from edgefit.kernels.detection.choice import simplest_shape
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT
 from edgefit.kernels.detection.planes import Planes, pixel
 from edgefit.kernels.moments import CONIC_COUNT, MOMENT_COUNT, distance_and_normal, moments_of, store
-
-f32 = np.float32
 
 # Pairs hold the value at the piece's start (side 0), then at its end (side 1).
 PIECE = np.dtype(
@@ -20,17 +27,17 @@ PIECE = np.dtype(
         ("moments", np.float64, (MOMENT_COUNT,)),  # without the points that a corner rounds
         ("curve", np.float64, (CONIC_COUNT,)),
         ("rank", np.int64),  # the order in which pieces seed shapes
-        ("x", f32, (2,)),
-        ("y", f32, (2,)),
-        ("tangent_x", f32, (2,)),  # the direction of travel, with the brighter side on the right
-        ("tangent_y", f32, (2,)),
-        ("turn", f32),  # radians, positive to the right
-        ("length", f32),
-        ("error", f32),  # mean squared distance from `curve`
-        ("jitter_square", f32),  # the part of that which noise explains
-        ("spread", f32),
-        ("slope", f32),
-        ("rise", f32),  # of the grey value over a wider span, towards the brighter side
+        ("x", np.float32, (2,)),
+        ("y", np.float32, (2,)),
+        ("tangent_x", np.float32, (2,)),  # the direction of travel, with the brighter side on the right
+        ("tangent_y", np.float32, (2,)),
+        ("turn", np.float32),  # radians, positive to the right
+        ("length", np.float32),
+        ("error", np.float32),  # mean squared distance from `curve`
+        ("jitter_square", np.float32),  # the part of that which noise explains
+        ("spread", np.float32),
+        ("slope", np.float32),
+        ("rise", np.float32),  # of the grey value over a wider span, towards the brighter side
         ("first", np.int32),
         ("count", np.int32),
         ("chain", np.int32),
@@ -57,10 +64,10 @@ LINE_CORNER_REACH, ARC_CORNER_REACH = 6.0, 3.0
 
 
 @inner
-def describe(points: Array, first: int, end: int, noise: float, least_jitter: float, piece: Array) -> None:
+def describe(points: Array, first: int, end: int, noise: float, least_jitter: float, piece: Record) -> None:
     """Fill in what a stretch of points tells without a fit."""
     slopes, spreads = points[SLOPE, first:end], points[SPREAD, first:end]
-    length = slope = sharpness = f32(0)
+    length = slope = sharpness = float32(0)
     for i in range(end - first):
         slope += slopes[i]
         sharpness += slopes[i] / (spreads[i] * spreads[i])
@@ -81,7 +88,7 @@ def wider_rise(planes: Planes, points: Array, first: int, count: int) -> float:
     for channel in range(planes.channels):
         rise = 0.0
         for probe in range(probes):
-            at = np.uint64(first + int((probe + 0.5) * (count / probes)))
+            at = unsigned(first + int((probe + 0.5) * (count / probes)))
             reach = RISE_REACH / max(abs(points[NORMAL_X, at]), abs(points[NORMAL_Y, at]))
             for side in (-1.0, 1.0):
                 x = min(
@@ -97,16 +104,16 @@ def wider_rise(planes: Planes, points: Array, first: int, count: int) -> float:
 
 
 @inner
-def fit_piece(points: Array, turn: float, piece: Array) -> None:
+def fit_piece(points: Array, turn: float, piece: Record) -> None:
     """Choose the shape of a described piece, and find its ends and their directions.
 
     `turn` is given for a whole chain, which may be an ellipse; else it is 0.
     """
-    first, count = np.int64(piece["first"]), np.int64(piece["count"])
+    first, count = int64(piece["first"]), int64(piece["count"])
     trim = 0 if turn else min(int(CORNER_TRIM * piece["spread"] + 0.5), (count - 4) // 4)
     core = slice(first + trim, first + count - trim)
     moments = moments_of(points[X, core], points[Y, core])
-    kind, curve, error = simplest_shape(moments, np.float64(piece["jitter_square"]), turn)
+    kind, curve, error = simplest_shape(moments, float64(piece["jitter_square"]), turn)
     store(piece["moments"], moments)
     store(piece["curve"], curve)
     piece["kind"], piece["error"], piece["whole"] = kind, max(error, 0.0), turn == math.tau
@@ -123,12 +130,12 @@ def fit_piece(points: Array, turn: float, piece: Array) -> None:
 
 
 @inline
-def is_corner(piece: Array) -> bool:
+def is_corner(piece: Record) -> bool:
     return not piece["whole"] and piece["length"] < CORNER_LENGTH * piece["spread"]
 
 
 @inner
-def meet(before: Array, after: Array) -> None:
+def meet(before: Record, after: Record) -> None:
     """Mark a smooth junction, or carry both pieces on to their corner, which blur has rounded off."""
     out_x, out_y = before["tangent_x"][1], before["tangent_y"][1]
     in_x, in_y = after["tangent_x"][0], after["tangent_y"][0]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline
+from edgefit.kernels.compiler import Array, float32, inline, unsigned
 
 
 class Planes(NamedTuple):
@@ -38,16 +38,16 @@ def planes_of(pixels: Array, height: int, width: int, decoding: Array | None = N
 
 
 @inline
-def pixel(planes: Planes, index: int) -> np.float32:
-    at = np.uint64(index)  # unsigned, which spares the test for negative indices
+def pixel(planes: Planes, index: int) -> float:
+    at = unsigned(index)
     if len(planes.uint8):
-        return np.float32(planes.uint8[at])
+        return float32(planes.uint8[at])
     if len(planes.uint16):
-        return np.float32(planes.uint16[at])
+        return float32(planes.uint16[at])
     return planes.float32[at]
 
 
 @inline
-def light(planes: Planes, index: int) -> np.float32:
+def light(planes: Planes, index: int) -> float:
     value = pixel(planes, index)
-    return planes.decoding[np.uint64(value)] if len(planes.decoding) else value
+    return planes.decoding[unsigned(value)] if len(planes.decoding) else value

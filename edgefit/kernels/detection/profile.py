@@ -14,8 +14,6 @@ from edgefit.kernels.lanes import (
     where,
 )
 
-f32 = np.float32
-
 Z_LIMIT = 3.8  # standard deviations; the step is complete to 1e-4 there
 
 
@@ -27,7 +25,7 @@ def _step_polynomial(terms: int = 8) -> np.ndarray:
     return np.linalg.lstsq(powers / scale, [0.5 * math.erf(v / math.sqrt(2)) for v in z])[0] / scale
 
 
-_STEP = tuple(_step_polynomial().astype(f32))
+_STEP = tuple(_step_polynomial().astype(np.float32))
 
 
 @inline

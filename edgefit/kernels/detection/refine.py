@@ -4,7 +4,12 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inner, stack
+from edgefit.kernels.compiler import (
+    Array,
+    float64,
+    inner,
+    stack,
+)
 from edgefit.kernels.detection.band import (
     ACROSS,
     BLOCK,
@@ -46,8 +51,6 @@ from edgefit.kernels.lanes import (
     total,
     where,
 )
-
-f32 = np.float32
 
 MIN_BLUR = 0.35  # px; a pixel's own area blurs by 0.29
 MAX_BLUR = 3.2  # samples; wider edges are sampled at every second pixel or more
@@ -144,8 +147,8 @@ def refine_block(
         step_sum += real * abs(own_step)
         shown, hidden = shown + real / own, hidden + real / (known + added)
     for i in range(count):
-        x[i] = np.float64(station_state[PIXEL_X, i]) + station_state[EDGE, i] * station_state[ACROSS, i]
-        y[i] = np.float64(station_state[PIXEL_Y, i]) + station_state[EDGE, i] * station_state[DOWN, i]
+        x[i] = float64(station_state[PIXEL_X, i]) + station_state[EDGE, i] * station_state[ACROSS, i]
+        y[i] = float64(station_state[PIXEL_Y, i]) + station_state[EDGE, i] * station_state[DOWN, i]
         weight[i] *= station_state[MISFIT, i]
     return (
         blur * stride,

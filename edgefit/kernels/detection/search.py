@@ -2,10 +2,14 @@
 
 import math
 
-import numpy as np
-
 from edgefit.geometry.columns import LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    inline,
+    inner,
+    unsigned,
+)
 from edgefit.kernels.detection.grid import Grid, cell_of
 from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, Group, end_of, size_of
 from edgefit.kernels.moments import distance_and_normal
@@ -20,6 +24,7 @@ LINE_OFFSET, LINE_OFFSET_PER_GAP, LINE_COSINE = 1.0, 0.05, 0.93
 ARC_OFFSET, ARC_OFFSET_PER_GAP, ARC_COSINE = 1.5, 0.15, 0.85
 LUMPY_OFFSET = 4.0
 KINK_GAP, KINK_COSINE = 5.0, 0.5  # the tip of a small ellipse is lost between two pieces
+END_COSINE = 0.75
 LINE_FACING = 0.85  # between the directions of the two ends; only a quick first test
 MIRROR_SHARE, MIRROR_SLACK = 0.4, 5.0  # of the gap, and px; an arc meets its chord at equal angles
 MAX_COUNTER_TURN = 0.3  # radians against the group's bend
@@ -42,7 +47,7 @@ def reach_of(group: Group, far: bool) -> float:
 
 
 @inline
-def _longest_gap(group: Group, piece: Array, own_chain: int) -> float:
+def _longest_gap(group: Group, piece: Record, own_chain: int) -> float:
     if group.kind != LINE:
         return ARC_GAP + ARC_GAP_SHARE * piece["length"]
     if piece["chain"] == own_chain:
@@ -52,7 +57,7 @@ def _longest_gap(group: Group, piece: Array, own_chain: int) -> float:
 
 
 @inline
-def _lies_on(group: Group, lumpy: bool, sense: float, end: Array, gap: float) -> bool:
+def _lies_on(group: Group, lumpy: bool, sense: float, end: Record, gap: float) -> bool:
     """Whether an end is near the group's curve, and points along it: that is sense · (ny, -nx)."""
     distance, normal_x, normal_y = distance_and_normal(group.curve, end["x"], end["y"])
     if group.kind == LINE:
@@ -62,6 +67,14 @@ def _lies_on(group: Group, lumpy: bool, sense: float, end: Array, gap: float) ->
         least_cosine = KINK_COSINE if lumpy or gap < KINK_GAP * group.spread else ARC_COSINE
     cosine = sense * (end["in_x"] * normal_y - end["in_y"] * normal_x)
     return abs(distance) < offset + 2 * math.sqrt(group.jitter_square) and cosine > least_cosine
+
+
+@inline
+def leads_on(group: Group, pieces: Array, members: Array, at_head: bool) -> bool:
+    """Whether the group's end points along its curve, unlike a fibre or a burr that leaves the rim."""
+    x, y, out_x, out_y = end_of(pieces, members, group.head if at_head else group.tail, at_head)
+    _, normal_x, normal_y = distance_and_normal(group.curve, x, y)
+    return abs(out_x * normal_y - out_y * normal_x) > END_COSINE
 
 
 @inner
@@ -86,7 +99,7 @@ def nearest_continuation(
         for index in range(
             grid.starts[row * grid.columns + left], grid.starts[row * grid.columns + right + 1]
         ):
-            end = grid.ends[np.uint64(index)]
+            end = grid.ends[unsigned(index)]
             gap_x, gap_y = end["x"] - x, end["y"] - y
             gap_square = gap_x * gap_x + gap_y * gap_y
             ahead, onward = gap_x * out_x + gap_y * out_y, gap_x * end["in_x"] + gap_y * end["in_y"]

@@ -1,10 +1,18 @@
-"""Whether a group is a shape at all, or noise, texture or an artefact. Lengths without a unit are in spreads."""
+"""Whether a group is a shape at all, or noise, texture or an artefact.
+
+Lengths without a unit are in spreads.
+"""
 
 import math
 from typing import NamedTuple
 
 from edgefit.geometry.columns import CONIC, ELLIPSE, LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    inline,
+    inner,
+)
 from edgefit.kernels.detection.chains import CLOSED
 from edgefit.kernels.detection.groups import PIECE_INDEX, Group, size_of
 from edgefit.kernels.detection.tolerances import recognisable_error
@@ -12,13 +20,15 @@ from edgefit.kernels.moments import algebraic_line
 
 # Shorter shapes cannot be told from the blur of a corner; a fillet is vouched for by its two tangents.
 MIN_LINE, MIN_FILLET, MIN_ARC, MIN_CONIC = 6.0, 6.0, 13.0, 30.0
+# Without them it needs this radius, as a blurred corner has 2.5 and a speck less; and this turn, radians.
+MIN_FILLET_RADIUS, MIN_FILLET_TURN = 4.5, 1.1
 # Px. The peaks round a speck of no size lie at a radius of 1.5, and beside a dash at 1.2.
 MIN_ROUND_SIZE, MIN_ROUND_WIDTH = 2.4, 1.25
 CURVE_EVIDENCE = 3.75  # noise finds a curve more easily than a line
 # A line in clutter needs length · sqrt(slope / range) of this many px, and more by this per px of its rms.
 MIN_SALIENCE, SALIENCE_PER_RMS = 1.8, 5.5
 MIN_SEED_SALIENCE = 2.2  # the longest piece of a salient line has this much
-CRISP_JITTERS, CRISP_RMS = 3.0, 0.05  # the side of a part, as opposed to that of a blob of texture
+CRISP_JITTERS, CRISP_RMS = 3.0, 0.05  # the outline of a part, as opposed to that of a blob of texture
 # A rim's halo or shadow line rises against the larger step beside it. So does the hole of a small ring.
 MIN_CURVE_RISE, SMALL_HOLE = -0.4, 6.0  # slopes; px
 
@@ -30,28 +40,29 @@ class Limits(NamedTuple):
 
 
 @inline
-def can_seed(piece: Array, chains: Array, limits: Limits) -> bool:
+def can_seed(piece: Record, chains: Array, limits: Limits) -> bool:
     salient = piece["length"] ** 2 * piece["slope"] >= MIN_SEED_SALIENCE**2 * limits.grey_range
     return salient or chains[piece["chain"], CLOSED] != 0
 
 
 @inline
-def _is_clear_line(group: Group, length: float, in_loop: bool, limits: Limits) -> bool:
-    crisp = in_loop and group.error < CRISP_JITTERS * group.jitter_square + CRISP_RMS**2
+def _is_clear_line(group: Group, length: float, crisp: bool, limits: Limits) -> bool:
     needed = MIN_SALIENCE * (1 + SALIENCE_PER_RMS * math.sqrt(group.error))
     salient = length * math.sqrt(group.slope / limits.grey_range) > needed
     return length >= MIN_LINE * group.spread and (crisp or salient)
 
 
 @inline
-def _is_clear_curve(group: Group, length: float, lead: Array, rise: float) -> bool:
+def _is_clear_curve(group: Group, length: float, lead: Record, crisp: bool, rise: float) -> bool:
     alone = group.head == group.tail
     if abs(group.turn) > 0.75 * math.tau or (alone and group.kind == ELLIPSE):
         large_enough = (
             size_of(group) > MIN_ROUND_SIZE and algebraic_line(group.moments)[1] > MIN_ROUND_WIDTH**2
         )
     else:
-        fillet = lead["smooth"][0] and lead["smooth"][1]
+        tangent = lead["smooth"][0] and lead["smooth"][1]
+        wide = MIN_FILLET_TURN < abs(group.turn) < length / (MIN_FILLET_RADIUS * group.spread)
+        fillet = tangent or (crisp and wide)
         large_enough = (
             length >= (MIN_CONIC if group.kind == CONIC else MIN_FILLET if fillet else MIN_ARC) * group.spread
         )
@@ -73,7 +84,12 @@ def is_reportable(
     length, lead = group.length + group.gaps + beyond, pieces[members[0, PIECE_INDEX]]
     if abs(rise) > limits.rise * slope:
         return False
+    crisp = (
+        chains[lead["chain"], CLOSED] != 0
+        and group.error < CRISP_JITTERS * group.jitter_square + CRISP_RMS**2
+    )
     if group.kind == LINE:
-        in_loop = chains[lead["chain"], CLOSED] != 0
-        return evidence > limits.evidence and _is_clear_line(group, length, in_loop, limits)
-    return evidence > CURVE_EVIDENCE * limits.evidence and _is_clear_curve(group, length, lead, rise / slope)
+        return evidence > limits.evidence and _is_clear_line(group, length, crisp, limits)
+    return evidence > CURVE_EVIDENCE * limits.evidence and _is_clear_curve(
+        group, length, lead, crisp, rise / slope
+    )

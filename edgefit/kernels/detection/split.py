@@ -2,10 +2,15 @@
 
 import math
 
-import numpy as np
-
 from edgefit.kernels.atomic import claim, wait_for
-from edgefit.kernels.compiler import Array, inline, kernel
+from edgefit.kernels.compiler import (
+    Array,
+    Record,
+    float64,
+    inline,
+    int64,
+    kernel,
+)
 from edgefit.kernels.detection.breaks import find_runs, settle_runs
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST, X, Y
 from edgefit.kernels.detection.loops import hook_turn, is_one_round, move_seam
@@ -17,8 +22,8 @@ CLEAR_ARC_TURN, CLEAR_ARC_POINTS = 0.4, 16  # radians; more than a bump of dirt 
 
 
 @inline
-def _file(piece: Array, chain: int, chain_first: int, planes: Planes, unrectified: Array) -> None:
-    first, count = np.int64(piece["first"]), np.int64(piece["count"])
+def _file(piece: Record, chain: int, chain_first: int, planes: Planes, unrectified: Array) -> None:
+    first, count = int64(piece["first"]), int64(piece["count"])
     piece["chain"], piece["rise"] = chain, wider_rise(planes, unrectified, first, count)
     # Arcs go first, since lines would take their flat parts; then longer before shorter. The place in the
     # image breaks ties, because the order in memory depends on the threads. Counts fit in 16 bits.
@@ -54,7 +59,7 @@ def split_chains(
         if closed:
             move_seam(points, first, count)
         x, y = points[X, first : first + count], points[Y, first : first + count]
-        jitter_square = np.float64(entire["jitter_square"])
+        jitter_square = float64(entire["jitter_square"])
         find_runs(x, y, jitter_square, runs)
         run_count = settle_runs(x, y, jitter_square, runs)
 

@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from edgefit.geometry.columns import CIRCLE, LINE
-from edgefit.kernels.compiler import Array, inner
+from edgefit.kernels.compiler import Array, Record, float32, float64, inner, int64, unsigned
 from edgefit.kernels.detection import chains
 from edgefit.kernels.detection.peaks import FILTER_VARIANCE
 from edgefit.kernels.moments import (
@@ -28,7 +26,7 @@ MIN_BLUR_SQUARE = 0.1  # px²; a pixel's own area
 
 
 @inner
-def fit_roughly(points: Array, outline: Array) -> None:
+def fit_roughly(points: Array, outline: Record) -> None:
     own, kind = slice(outline["first"], outline["first"] + outline["count"]), outline["kind"]
     x, y = points[chains.X, own], points[chains.Y, own]
     moments = moments_of(x, y)
@@ -42,10 +40,10 @@ def fit_roughly(points: Array, outline: Array) -> None:
 
 @inner
 def place_stations(
-    points: Array, outline: Array, spans: Array, stations: Array, facing: Array, row: Array
+    points: Array, outline: Record, spans: Array, stations: Array, facing: Array, row: Record
 ) -> None:
     """Also starts the outline's row of results, with what the peaks tell."""
-    curve, at = load_implicit(outline["curve"]), np.uint64(outline["first"])
+    curve, at = load_implicit(outline["curve"]), unsigned(outline["first"])
     shift, tolerance, keeps_all = outline["shift"], outline["tolerance"], outline["unfitted"] != 0
     tightest = math.inf if outline["kind"] == CIRCLE else MAX_TIP_CURVATURE / outline["spread"]
     side_sum, slope_sum, last_line = 0.0, 0.0, -1
@@ -53,10 +51,10 @@ def place_stations(
         for k in range(span["count"]):
             along = span["first"] + k * span["step"] - span["chain_first"]
             along += span["chain_count"] * ((along < 0) - (along >= span["chain_count"]))
-            index = np.uint64(span["chain_first"] + along)
-            x, y = np.float64(points[chains.X, index]), np.float64(points[chains.Y, index])
+            index = unsigned(span["chain_first"] + along)
+            x, y = float64(points[chains.X, index]), float64(points[chains.Y, index])
             value, along_x, along_y = value_and_gradient(curve, x, y)
-            per_slope = np.float32(1) / math.sqrt(np.float32(along_x * along_x + along_y * along_y))
+            per_slope = float32(1) / math.sqrt(float32(along_x * along_x + along_y * along_y))
             side = math.copysign(
                 1.0, along_x * points[chains.NORMAL_X, index] + along_y * points[chains.NORMAL_Y, index]
             )
@@ -72,11 +70,11 @@ def place_stations(
             line = 2 * int(y + 0.5) if abs(out_x) >= abs(out_y) else 2 * int(x + 0.5) + 1
             is_new, last_line = (line != last_line) | keeps_all, line
             side_sum, slope_sum = side_sum + side, slope_sum + is_new * points[chains.SLOPE, index]
-            at += np.uint64(is_new)
-    for unused in range(np.int64(at), outline["first"] + outline["count"]):  # a rectifier sees these too
+            at += unsigned(is_new)
+    for unused in range(int64(at), outline["first"] + outline["count"]):  # a rectifier sees these too
         stations[X, unused] = stations[Y, unused] = facing[NORMAL_X, unused] = 1.0
         facing[NORMAL_Y, unused] = facing[CURVATURE, unused] = 0.0
-    outline["count"], outline["widening"] = np.int64(at) - outline["first"], 1.0
+    outline["count"], outline["widening"] = int64(at) - outline["first"], 1.0
 
     # The gradient of a curve points outwards, which is to the left; that of a line points either way.
     right = curve.e * (outline["x"][1] - outline["x"][0]) - curve.d * (outline["y"][1] - outline["y"][0])

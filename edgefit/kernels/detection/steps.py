@@ -8,7 +8,14 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner, stack
+from edgefit.kernels.compiler import (
+    Array,
+    float64,
+    inline,
+    inner,
+    stack,
+    unsigned,
+)
 from edgefit.kernels.detection.band import (
     CENTRE,
     COSINE,
@@ -39,8 +46,6 @@ from edgefit.kernels.lanes import (
     where,
 )
 
-f32 = np.float32
-
 # The columns of the problem; `sums[i, a, b]`, a <= b, are the stations' normal equations.
 # Once an unknown is eliminated, its diagonal entry holds the reciprocal.
 SHIFT, LEVEL, RISE, WIDTH, RESIDUAL = range(5)
@@ -48,7 +53,7 @@ COLUMNS, OWN_COLUMNS, COMMON_COLUMNS = 5, 3, 6
 COLUMN_LANES, COMMON_LANES = COLUMNS * LANES, COMMON_COLUMNS * LANES
 RIDGE = 1e-4  # keeps a station with no usable samples solvable
 OUTLYING_MISFIT = 4.0  # variances; such a station has no say in the common levels
-# Common levels count fully up to these χ² per degree, and fade out by twice the first, or one more than the second.
+# Common levels count fully up to these χ² per degree, and fade out over a further 4 and 1.
 TREND_LIMIT, SCATTER_LIMIT = 4.0, 3.5
 MAX_MOVE = 0.7  # blurs; the linear model ends there
 
@@ -64,7 +69,7 @@ def _add_sample(system: Array, weight: Lanes, terms: tuple[Lanes, ...]) -> None:
 
 @inner
 def accumulate(samples: Array, core: int, blur: float, count: int, state: Array, sums: Array) -> None:
-    """Fill `sums`, with the stations' own unknowns eliminated, and MISFIT with their numbers of samples."""
+    """Fill `sums`, with the own unknowns eliminated, and MISFIT with the numbers of samples."""
     system = as_lanes(stack((COLUMNS, COLUMN_LANES), np.float32))
     zero, one = repeated(0), repeated(1)
     for i in range(vectors(count)):
@@ -83,7 +88,7 @@ def accumulate(samples: Array, core: int, blur: float, count: int, state: Array,
             depth, pull = depth_in_blurs(k - state[EDGE, i], state[COSINE, i], state[CURVATURE, i], blur)
             rise, slope = step_and_slope(depth + pull)
             used = where((-k <= state[LIMIT, i]) & (k <= state[LIMIT + 1, i]), 1, 0)
-            residual = samples[np.uint64(CENTRE + row), i] * (1 - state[SHADE, i] * k) - middle - step * rise
+            residual = samples[unsigned(CENTRE + row), i] * (1 - state[SHADE, i] * k) - middle - step * rise
             _add_sample(system, used, (slope, one, rise, step * slope * (pull - depth), residual))
             size += used
         state[MISFIT, i] = size
@@ -151,7 +156,7 @@ def common_levels_step(
         for b in range(COMMON_COLUMNS):
             lanes[a, b] = zero
     first = where(is_station(0, count), 1 / min(count, LANES), 0)
-    middle, step = np.float64(total(first * state[MIDDLE, 0])), np.float64(total(first * state[STEP, 0]))
+    middle, step = float64(total(first * state[MIDDLE, 0])), float64(total(first * state[STEP, 0]))
     left, top = total(state[PIXEL_X, 0]) / LANES, total(state[PIXEL_Y, 0]) / LANES
     for i in range(vectors(count)):
         own = sums[i]

@@ -2,13 +2,10 @@
 
 import math
 
-import numpy as np
-
-from edgefit.kernels.compiler import Array, kernel
+from edgefit.kernels.compiler import Array, float32, kernel
 from edgefit.kernels.detection.peaks import FILTER_GAIN
 from edgefit.kernels.detection.planes import Planes, pixel
 
-f32 = np.float32
 # Steps of the R2 sequence, which covers a rectangle evenly and falls in step with no grid of parts.
 STEP_X, STEP_Y = 0.7548776662466927, 0.5698402909980532
 SMOOTH, DERIVE = (1.0, 4.0, 6.0, 4.0, 1.0), (-1.0, -2.0, 0.0, 2.0, 1.0)
@@ -32,13 +29,13 @@ def sample_patches(
         x = int((along - math.floor(along)) * (planes.width - 4))
         y = int((down - math.floor(down)) * (planes.height - 4))
         corner = (channel * planes.height + y) * planes.width + x
-        gx = gy = f32(0)
+        gx = gy = float32(0)
         low = high = pixel(planes, corner)
         for row in range(5):
             for column in range(5):
                 value = pixel(planes, corner + row * planes.width + column)
-                gx += f32(SMOOTH[row] * DERIVE[column]) * value
-                gy += f32(DERIVE[row] * SMOOTH[column]) * value
+                gx += float32(SMOOTH[row] * DERIVE[column]) * value
+                gy += float32(DERIVE[row] * SMOOTH[column]) * value
                 low, high = low if low < value else value, high if high > value else value
         step = abs(pixel(planes, corner) - pixel(planes, corner + 1))
         least_step = min(least_step, step if step > 0 else math.inf)

@@ -6,7 +6,11 @@ Errors are mean squared distances, px². Lengths without a unit are in spreads, 
 import math
 
 from edgefit.geometry.columns import CIRCLE, CONIC, ELLIPSE, LINE
-from edgefit.kernels.compiler import Array, inline, inner
+from edgefit.kernels.compiler import (
+    Record,
+    inline,
+    inner,
+)
 from edgefit.kernels.detection.choice import ROUND_SHARE, peak_bias
 from edgefit.kernels.detection.groups import Group, covered_share, seen_share, size_of
 from edgefit.kernels.moments import load_moments, mean_square_distance
@@ -25,16 +29,17 @@ LINE_RMS, MAX_LINE_RMS, LINE_ROUGHNESS_GAIN, LINE_SIZE_SHARE = 0.2, 0.35, 6.0, 0
 ARC_ROUGHNESS_GAIN, CLOSED_ROUGHNESS_GAIN = 12.0, 30.0
 # Rms over size. Things that people call round are 1.5% out of round; a large closed outline up to 4.5%.
 FORM_SHARE, CLOSED_FORM_SHARE = 0.015, 0.03
+MAX_FORM_RMS, FORM_PER_ROUGHNESS = 1.5, 12.0  # px; a few crisp arcs that miss a circle are no circle
 LARGE_SIZE = 10.0  # smaller than this, a letter or a polygon passes for round too easily
 RECOGNISABLE_JITTERS = 2.5
 EXPLORING_RMS = 0.3  # px
 
 MIN_EXPLORING_TURN, MIN_EXPLORING_LENGTH = 0.7, 15.0  # a flatter or shorter arc predicts nothing
-MIN_LUMPY_TURN, MAX_LUMPY_TURN, MIN_LUMPY_LENGTH = 1.8, 5.8, 30.0
+MIN_LUMPY_TURN, MAX_LUMPY_TURN, MIN_LUMPY_LENGTH = 1.3, 5.8, 22.0
 # A lumpy rim is this far out of round at most: as a share of its size, and in px.
 LUMPY_SHARE, MAX_LUMPY_RMS = 0.065, 1.6
 # It has many rough pieces and few straight ones, unlike a slot, a polygon or a shaft with a flat.
-MIN_LUMPY_PIECES, MIN_LUMPY_ROUGHNESS, MIN_LUMPY_SEEN, MAX_LUMPY_STRAIGHT = 4, 0.05, 0.75, 0.4
+MIN_LUMPY_PIECES, MIN_LUMPY_ROUGHNESS, MIN_LUMPY_SEEN, MAX_LUMPY_STRAIGHT = 4, 0.035, 0.75, 0.4
 
 # The more parameters, the more of the curve must be there.
 MIN_COVERED, MIN_ELLIPSE_COVERED, MIN_CONIC_COVERED = 0.55, 0.68, 0.85
@@ -80,9 +85,12 @@ def allowed_error(group: Group) -> float:
         allowed, roughness = group.piece_error + trust * (allowed - group.piece_error), trust * roughness
     if group.kind == CONIC:
         return allowed
-    form = ROUND_SHARE * (group.kind == CIRCLE) + FORM_SHARE * (seen * curved) ** 2
+    out_of_round = min(FORM_SHARE * size, MAX_FORM_RMS)
+    if group.head - group.tail + 1 < MIN_LUMPY_PIECES:
+        out_of_round = min(out_of_round, FORM_PER_ROUGHNESS * math.sqrt(roughness))
+    form = ROUND_SHARE * size * (group.kind == CIRCLE) + out_of_round * (seen * curved) ** 2
     gain = 1 + ARC_ROUGHNESS_GAIN * seen**2 + CLOSED_ROUGHNESS_GAIN * seen**6 * curved
-    return min(allowed + gain * roughness + (form * size) ** 2, recognisable_error(group))
+    return min(allowed + gain * roughness + form * form, recognisable_error(group))
 
 
 @inline
@@ -116,7 +124,7 @@ def is_lumpy_rim(group: Group) -> bool:
 
 
 @inline
-def holds_together(group: Group, before: Group, piece: Array, limit: float) -> bool:
+def holds_together(group: Group, before: Group, piece: Record, limit: float) -> bool:
     """Whether the whole is within `limit`, and neither the new piece nor the rest hides behind the other."""
     part_limit = PART_MARGIN * limit
     return (
