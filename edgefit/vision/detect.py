@@ -74,7 +74,6 @@ def detect(
     level = finest_level(photo, gamma, region, mask)
     found = Pipeline(kinds, degree, float(sensitivity), rectify, threads).at_every_blur(level)
     rows = found.rows.take(_selection(found.rows, kinds, min_length, radii, strongest))
-    rows["contrast"] *= level.scene.grey_unit
     height, width = photo.pixels.shape[:2]
     return Detections(
         rows, found.points, found.residuals, found.inliers, width, height, photo.path,

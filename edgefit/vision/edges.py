@@ -61,7 +61,7 @@ def edges(
     points, chains = trace.points, trace.chains
     table, counts = points.astype(np.float64), chains[:, columns.COUNT]
     # A step of height h, spread over a Gaussian s px wide, has the slope h / (sqrt(2π)·s).
-    contrast = math.sqrt(math.tau) * level.scene.grey_unit * table[columns.SLOPE] * table[columns.SPREAD]
+    contrast = math.sqrt(math.tau) * table[columns.SLOPE] * table[columns.SPREAD]
     return Edges(
         points=trace.level.frame.enlarged(table[[columns.X, columns.Y]]).T.copy(),
         normals=table[[columns.NORMAL_X, columns.NORMAL_Y]].T.copy(),

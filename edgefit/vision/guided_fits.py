@@ -56,7 +56,6 @@ def _fit(view: View, guides: list[Guide], edges: list[RoughEdge]) -> Iterator[Sh
     ends = view.into_frame(np.array([edge.ends for edge in edges]))
     shares = np.empty(len(edges))
     finish_rows(rows, ends, np.array(closed), residuals, np.array([*map(_near, guides, edges)]), shares)
-    rows["contrast"] *= view.scene.grey_unit
     points = np.multiply(points, view.units.scale, order="C")
     if view.units.scale != 1:
         rows, residuals = scaled_rows(rows, view.units.scale), residuals * view.units.scale
@@ -85,7 +84,7 @@ def find_polynomial_along(view: View, guide: Guide) -> Shape:
         raise failure
     contrast, blur = (float(np.median(measured.rows[name])) for name in ("contrast", "blur"))
     polarity = "light_right" if edge.rising else "dark_right"
-    curve = replace(curve, contrast=contrast * view.scene.grey_unit, blur=blur, polarity=polarity)
+    curve = replace(curve, contrast=contrast, blur=blur, polarity=polarity)
     return curve.scaled(view.units.scale)
 
 

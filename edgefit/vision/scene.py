@@ -23,7 +23,6 @@ FILLABLE_SHARE = 0.45  # a missing pixel is filled in where this much of its 3x3
 WHITE_LEVELS = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
 FLOAT_OVERSHOOT = 1.2  # noise and sharpening carry unclipped pixels past white
 VISIBLE_SHARE = 0.02  # of the greatest opacity; below it, colours are mostly rounding
-FLOAT_RANGE = (1e-6, 1e7)  # fourth powers of grey levels beyond it would leave float32
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,6 @@ class Scene:
     pixels: np.ndarray  # (H, W), or (H, W, 3) in BGR order
     mask: np.ndarray  # uint8, nonzero where edges may lie; empty for everywhere
     decoding: np.ndarray | None = None  # the light for each grey level; None where pixels are linear
-    grey_unit: float = 1.0  # the photo's grey levels per unit of `pixels`
 
 
 def choose_gamma(gamma: Gamma | None, photo: Photo) -> Gamma:
@@ -115,7 +113,7 @@ def scene_of(
     """The part of the photo in `window` (rows, columns). `mask` has the photo's size."""
     pixels = photo.pixels[window]
     allowed = NO_MASK if mask is None else np.array(mask[window], np.uint8, order="C")
-    decoding, grey_unit = None, 1.0
+    decoding = None
     if gamma != 1.0:
         white = _white_level(photo.pixels)
         if pixels.dtype == np.float32 or photo.alpha is not None or photo.valid is not None:
@@ -129,11 +127,7 @@ def scene_of(
         pixels, seen = _with_alpha(pixels, photo.alpha[window])
         allowed = seen & allowed if allowed.size else seen
     pixels = np.ascontiguousarray(pixels)
-    if pixels.dtype == np.float32:
-        largest = cv2.norm(pixels, cv2.NORM_INF)
-        if largest and not FLOAT_RANGE[0] < largest < FLOAT_RANGE[1]:
-            pixels, grey_unit = pixels / np.float32(largest), largest
-    return Scene(pixels, allowed, decoding, grey_unit)
+    return Scene(pixels, allowed, decoding)
 
 
 def shrunk(scene: Scene, factor: int) -> Scene:
@@ -148,9 +142,7 @@ def shrunk(scene: Scene, factor: int) -> Scene:
     mask = scene.mask
     if mask.size:
         mask = mask[whole].reshape(height, factor, width, factor).min(axis=(1, 3))
-    return Scene(
-        cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), mask, None, scene.grey_unit
-    )
+    return Scene(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), mask)
 
 
 def _has_colour_edges(pixels: np.ndarray, noise: float) -> bool:

@@ -50,7 +50,7 @@ class Level(NamedTuple):
     @property
     def photo_noise(self) -> float | None:
         """In the photo's grey levels, as if it were white."""
-        noise = self.noise.pixel * self.scene.grey_unit * self.frame.factor
+        noise = self.noise.pixel * self.frame.factor
         return noise if math.isfinite(noise) else None
 
 

@@ -29,7 +29,7 @@ def run(kind, x, y, weight, robust, residuals, inliers, scratch, rows, ends):
         start = moments.algebraic_line(sums)[0]
     else:
         start = (moments.algebraic_circle(sums) if kind == CIRCLE else moments.algebraic_conic(sums))[0]
-    ending = fit_shape(kind, start, x, y, weight, robust, residuals, inliers, scratch, rows[0])
+    ending = fit_shape(kind, start, x, y, weight, robust, robust, residuals, inliers, scratch, rows[0])
     if ending == status.FINE and len(ends):
         set_extent(rows[0], ends[0, 0], ends[0, 1], ends[1, 0], ends[1, 1], len(ends) > 2)
     return ending
@@ -60,10 +60,9 @@ def test_exact_points_give_the_shape_its_ends_and_its_length(kind):
 @each_kind
 @pytest.mark.parametrize("first", [0, 55, 150])
 @pytest.mark.parametrize("height", [1.0, -3.0])
-def test_a_speck_that_the_outline_still_holds_is_rejected(kind, first, height):
-    """Wider dirt is cut out before the fit: see tests/vision/test_scenes.py."""
+def test_dirt_on_a_quarter_of_the_edge_is_rejected(kind, first, height):
     offsets, dirty = np.random.default_rng(1).normal(0, 0.05, 200), np.zeros(200, bool)
-    dirty[first : first + 10] = True
+    dirty[first : first + 50] = True
     points = edge(kind, offsets + height * dirty)
     shape, _ = fit(kind, points)
     assert np.array_equal(shape.inliers, ~dirty)

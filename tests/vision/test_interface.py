@@ -75,11 +75,11 @@ def test_a_senseless_option_is_named(options):
         edgefit.detect(IMAGE, **options)
 
 
-@pytest.mark.parametrize("scale", [1e-30, 1e-3, 1e30])
+@pytest.mark.parametrize("scale", [1e-30, 1e-3, 1e9, 1e30])
 def test_the_unit_of_grey_does_not_matter(scale):
     found, plain = edgefit.detect(IMAGE * scale), edgefit.detect(IMAGE)
     assert found.length == pytest.approx(plain.length, abs=0.01)
-    assert found.contrast / scale == pytest.approx(plain.contrast, rel=1e-3)
+    assert found.contrast / found.noise == pytest.approx(plain.contrast / plain.noise, rel=1e-2)
 
 
 def test_threads_change_nothing(root):

@@ -42,9 +42,10 @@ from edgefit.kernels.lanes import (
 STRAY_NOISES, STRAY_SHARE = 4.5, 0.08
 # In blurs:
 MIN_REACH = 1.5  # a station keeps this much of each side, whatever lies there
-WALL_MARGIN = 1.2  # nearer to a wall's far side, the error of its position would tell
+WALL_MARGIN = 1.3  # nearer to a wall's far side, the error of its position would tell
 FLAT_DEPTH = 2.7  # the step is done to 0.3% here
-MAX_WALL_BEND = 0.5  # samples' reach over the radius
+WALL_BEYOND_CORE = 2  # samples; a far side that cuts the flank this short still spills into the core
+MAX_WALL_SHARE = 0.8  # of the radius
 SHADE_CHANCE = 2.5  # χ² of one degree
 MAX_SHADE = 0.004  # share of the light per px; anything steeper is part of the scene
 
@@ -87,7 +88,7 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
     for i in range(vectors(count)):
         for side in range(2):
             sign, limit = 2 * side - 1, state[LIMIT + side, i]
-            crowded = (limit < core) & is_station(i, count)
+            crowded = (limit < core + WALL_BEYOND_CORE) & is_station(i, count)
             if not bits(crowded):
                 continue
             step, width = sign * state[STEP, i], blur / state[COSINE, i]
@@ -99,8 +100,9 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
                 crosses, is_further = (nearer > 0) & (further <= 0), -further < nearer
                 nearest = where(crosses, where(is_further, k, k - 1), nearest)
                 height = where(crosses, where(is_further, further, nearer), height)
-            # The far side of a small disc is known to the model already.
-            wall = crowded & (nearest > 0) & (sign * half * state[CURVATURE, i] > -MAX_WALL_BEND)
+            # The far side of a small disc, at 2·cosine / curvature, is known to the model already.
+            nearer_than_disc = sign * nearest * state[CURVATURE, i] > -MAX_WALL_SHARE * state[COSINE, i]
+            wall = crowded & (nearest > 0) & nearer_than_disc
             z = math.sqrt(math.tau) * height
             far_side = nearest + width * z * (1 + z * z / 5)  # the start of the series of Φ⁻¹(1/2 + height)
             limit = where(crowded, larger(limit, int(MIN_REACH * blur + 0.5)), limit)

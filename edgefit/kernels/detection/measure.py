@@ -72,7 +72,8 @@ def _fit(
     )
     row["blur"] *= scale
     weights, scratch = stations[WEIGHT, own], stations[SCRATCH, own]
-    if fit_shape(outline["kind"], curve, x, y, weights, flag(True), residuals, kept, scratch, row):
+    unsplit = outline["unfitted"] != 0
+    if fit_shape(outline["kind"], curve, x, y, weights, flag(True), unsplit, residuals, kept, scratch, row):
         row["kind"] = FAILED
         return
     start_x, start_y = left + scale * outline["x"][0], top + scale * outline["y"][0]
@@ -83,7 +84,7 @@ def _fit(
         if row["length"] > 0.5 * length:
             break
     widen_error_bars(residuals, kept, outline["widening"], 0.0 if refined else spread, row)
-    if not (outline["unfitted"] or row["length"] < MAX_STRETCH * length + STRETCH_SPREADS * spread):
+    if not (unsplit or row["length"] < MAX_STRETCH * length + STRETCH_SPREADS * spread):
         row["kind"] = FAILED
 
 

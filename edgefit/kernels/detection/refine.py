@@ -54,7 +54,7 @@ from edgefit.kernels.lanes import (
 
 MIN_BLUR = 0.35  # px; a pixel's own area blurs by 0.29
 MAX_BLUR = 3.2  # samples; wider edges are sampled at every second pixel or more
-MAX_PASSES = 4
+MAX_PASSES = 6
 BLOCK_VECTORS = BLOCK // LANES
 MAX_FITTED_BLUR = 1.4 * MAX_BLUR
 
@@ -67,9 +67,9 @@ MAX_NARROWING, MAX_WIDENING = 0.4, 0.6  # of the blur in one pass
 # One Gauss-Newton step is exact to second order, so a pass this small is the last: as a share of the
 # blur. Small discs and thin walls need more, since their position depends on the blur.
 SETTLED_BLUR, SETTLED_MOVE = 0.08, 0.25
-CURVATURE_STRICTNESS, WALL_STRICTNESS, PLAIN_STRICTNESS = 10.0, 3.0, 1.5
+CURVATURE_STRICTNESS, WALL_STRICTNESS, PLAIN_STRICTNESS = 10.0, 10.0, 1.5
 MISFIT_NOISES, MISFIT_SHARE = 2.0, 0.02  # variances of the noise; of the step
-WALL_WIDENING = 6.0  # of the variance, for what the far side of a thin wall leaves
+WALL_WIDENING = 3.0  # of the variance, for what the far side of a thin wall leaves
 
 CHANCE_MISFIT = 2.5  # a station's own misfit is up to this many times the block's by chance
 LEAST_STATION_STD = 0.01  # px; keeps a few very clear stations from outweighing the rest
@@ -124,7 +124,9 @@ def refine_block(
         strictness = 1 + CURVATURE_STRICTNESS * tightest * blur + WALL_STRICTNESS * crowded
         settled = abs(blur / old_blur - 1) * strictness < SETTLED_BLUR and moved * strictness < SETTLED_MOVE
         misfits = variance > MISFIT_NOISES * noise * noise + (MISFIT_SHARE * step) ** 2
-        if settled or (misfits and strictness < PLAIN_STRICTNESS):  # more passes would not mend a misfit
+        if settled or (
+            misfits and (strictness < PLAIN_STRICTNESS or number > 0)
+        ):  # more passes would not mend a misfit
             break
 
     step_sum = shown = hidden = repeated(0)

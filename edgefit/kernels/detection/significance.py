@@ -29,6 +29,7 @@ CURVE_EVIDENCE = 3.75  # noise finds a curve more easily than a line
 MIN_SALIENCE, SALIENCE_PER_RMS = 1.8, 5.5
 MIN_SEED_SALIENCE = 2.2  # the longest piece of a salient line has this much
 CRISP_JITTERS, CRISP_RMS = 3.0, 0.05  # the outline of a part, as opposed to that of a blob of texture
+SPECK_LENGTH, SPECK_RMS = 8.5, 0.025  # the flank of a speck on a part is this short, and less straight
 # A rim's halo or shadow line rises against the larger step beside it. So does the hole of a small ring.
 MIN_CURVE_RISE, SMALL_HOLE = -0.4, 6.0  # slopes; px
 
@@ -46,9 +47,11 @@ def can_seed(piece: Record, chains: Array, limits: Limits) -> bool:
 
 
 @inline
-def _is_clear_line(group: Group, length: float, crisp: bool, limits: Limits) -> bool:
+def _is_clear_line(group: Group, length: float, in_loop: bool, crisp: bool, limits: Limits) -> bool:
     needed = MIN_SALIENCE * (1 + SALIENCE_PER_RMS * math.sqrt(group.error))
     salient = length * math.sqrt(group.slope / limits.grey_range) > needed
+    if in_loop and length < SPECK_LENGTH * group.spread and group.error > group.jitter_square + SPECK_RMS**2:
+        return False
     return length >= MIN_LINE * group.spread and (crisp or salient)
 
 
@@ -84,12 +87,10 @@ def is_reportable(
     length, lead = group.length + group.gaps + beyond, pieces[members[0, PIECE_INDEX]]
     if abs(rise) > limits.rise * slope:
         return False
-    crisp = (
-        chains[lead["chain"], CLOSED] != 0
-        and group.error < CRISP_JITTERS * group.jitter_square + CRISP_RMS**2
-    )
+    in_loop = chains[lead["chain"], CLOSED] != 0
+    crisp = in_loop and group.error < CRISP_JITTERS * group.jitter_square + CRISP_RMS**2
     if group.kind == LINE:
-        return evidence > limits.evidence and _is_clear_line(group, length, crisp, limits)
+        return evidence > limits.evidence and _is_clear_line(group, length, in_loop, crisp, limits)
     return evidence > CURVE_EVIDENCE * limits.evidence and _is_clear_curve(
         group, length, lead, crisp, rise / slope
     )

@@ -22,6 +22,7 @@ PHASES = 3
 
 NOISE_MARGIN = 1.5  # chance raises the error of a few dozen points this much
 PART_MARGIN = 4.0  # one piece may lie twice as far off as the whole
+DECIDED_SHARE = 0.4  # of a turn; an outline that is exact this far has no form error to allow for
 
 # A straight edge of a real thing wanders by this rms, px; more where its pieces are rough, or it is long.
 LINE_RMS, MAX_LINE_RMS, LINE_ROUGHNESS_GAIN, LINE_SIZE_SHARE = 0.2, 0.35, 6.0, 0.0035
@@ -35,6 +36,7 @@ RECOGNISABLE_JITTERS = 2.5
 EXPLORING_RMS = 0.3  # px
 
 MIN_EXPLORING_TURN, MIN_EXPLORING_LENGTH = 0.7, 15.0  # a flatter or shorter arc predicts nothing
+LONG_ARC = 20.0  # beyond this length, less turn will do
 MIN_LUMPY_TURN, MAX_LUMPY_TURN, MIN_LUMPY_LENGTH = 1.3, 5.8, 22.0
 # A lumpy rim is this far out of round at most: as a share of its size, and in px.
 LUMPY_SHARE, MAX_LUMPY_RMS = 0.065, 1.6
@@ -97,7 +99,7 @@ def allowed_error(group: Group) -> float:
 def is_worth_growing(group: Group, phase: int) -> bool:
     turn, length = abs(group.turn) * (group.kind != LINE), group.length / group.spread
     if phase == EXPLORING:
-        return turn > MIN_EXPLORING_TURN and length > MIN_EXPLORING_LENGTH
+        return length > MIN_EXPLORING_LENGTH and turn > MIN_EXPLORING_TURN * min(LONG_ARC / length, 1.0)
     return phase == STRICT or (MIN_LUMPY_TURN < turn < MAX_LUMPY_TURN and length > MIN_LUMPY_LENGTH)
 
 
@@ -127,6 +129,9 @@ def is_lumpy_rim(group: Group) -> bool:
 def holds_together(group: Group, before: Group, piece: Record, limit: float) -> bool:
     """Whether the whole is within `limit`, and neither the new piece nor the rest hides behind the other."""
     part_limit = PART_MARGIN * limit
+    crisp_error = NOISE_MARGIN * before.jitter_square + peak_bias(before.spread) ** 2
+    if seen_share(before) > DECIDED_SHARE and before.error < crisp_error:
+        part_limit = PART_MARGIN * crisp_error
     return (
         group.error < limit
         and mean_square_distance(group.curve, load_moments(piece["moments"])) < part_limit + piece["error"]

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from edgefit.kernels.compiler import Array, inline, inner, kernel, stack
+from edgefit.kernels.compiler import Array, float32, inline, inner, kernel, stack
 from edgefit.kernels.detection.planes import Planes, pixel
 
 f32 = np.float32
@@ -44,14 +44,14 @@ def _inside(place: complex, width: int, height: int) -> bool:
 
 
 @inline
-def _between_pixels(planes: Planes, channel: int, start: complex, step: complex, count: int) -> np.float32:
+def _between_pixels(planes: Planes, channel: int, start: complex, step: complex, count: int) -> float:
     x, y = start.real + count * step.real, start.imag + count * step.imag
     left, top = int(x), int(y)
-    right_share, at = f32(x - left), (channel * planes.height + top) * planes.width + left
+    right_share, at = float32(x - left), (channel * planes.height + top) * planes.width + left
     upper, lower = pixel(planes, at), pixel(planes, at + planes.width)
     upper += right_share * (pixel(planes, at + 1) - upper)
     lower += right_share * (pixel(planes, at + planes.width + 1) - lower)
-    return upper + f32(y - top) * (lower - upper)
+    return upper + float32(y - top) * (lower - upper)
 
 
 @kernel
