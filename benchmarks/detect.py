@@ -53,8 +53,6 @@ def washer() -> np.ndarray:
 
 def beside_edge_drawing() -> None:
     dots = render(Part(lambda z: np.hypot(z.real % 20 - 10, z.imag % 20 - 10) - 5), (200, 200))
-    y, x = np.indices((1000, 1000)) - 500
-    spiral = 128 + 80 * np.tanh(3 * np.sin(np.hypot(x, y) / 3 - np.arctan2(y, x)))
     images = {
         "Parts": parts(),
         "Parts, tiled": np.tile(parts(), (4, 4)),
@@ -64,7 +62,6 @@ def beside_edge_drawing() -> None:
         "Rocket": photo("rocket.jpg"),
         "Rocket, tiled": np.tile(photo("rocket.jpg"), (6, 6)),
         "10,000 dots": np.tile(dots, (10, 10)),
-        "One spiral": spiral.astype(np.uint8),
     }
     print("| Image | MP | Shapes | `detect`, ms | EdgeDrawing, ms | Ratio | Ratio on one thread |")
     print("|---|--:|--:|--:|--:|--:|--:|")
@@ -95,6 +92,15 @@ def _scale(tile: np.ndarray, megapixels: int) -> tuple[float, float, float]:
     image = np.tile(tile, (round(megapixels * 1e6 / across / tile.size), across))
     (taken,) = race(partial(edgefit.detect, image), rounds=3)
     return image.size / 1e6, taken / 1000, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def along_one_edge() -> None:
+    """Alone, since EdgeDrawing crashes on it."""
+    for side in (1000, 3162):
+        y, x = np.indices((side, side)) - side // 2
+        spiral = 128 + 80 * np.tanh(3 * np.sin(np.hypot(x, y) / 3 - np.arctan2(y, x)))
+        (taken,) = race(partial(edgefit.detect, spiral.astype(np.uint8)), rounds=3)
+        print(f"A spiral of {side**2 / 1e6:.0f} MP takes {taken:.0f} ms")
 
 
 def by_size() -> None:
@@ -131,6 +137,7 @@ def main() -> None:
     beside_edge_drawing()
     by_input()
     by_size()
+    along_one_edge()
     over_many_calls()
     with tempfile.TemporaryDirectory() as folder:
         first_run(Path(folder))

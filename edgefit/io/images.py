@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias, Union
 
+import cv2
 import numpy as np
 
 from edgefit.errors import ImageError
@@ -79,8 +80,7 @@ def _to_photo(raster: Raster, path: str | None = None, page: int | None = None) 
     if samples.ndim == 3:
         if samples.shape[2] in (2, 4):
             samples, alpha = samples[..., :-1], _opacity(samples[..., -1])
-        if _is_grey(samples):
-            samples = samples[..., 0]
+        samples = _one_if_equal(samples)
     if samples.dtype.kind == "f":
         samples, valid = _float_levels(samples)
     else:
@@ -93,12 +93,21 @@ def _to_photo(raster: Raster, path: str | None = None, page: int | None = None) 
     return Photo(samples, alpha, valid, path, raster.camera_srgb, page)
 
 
-def _is_grey(samples: np.ndarray) -> bool:
-    """Whether all channels are equal. A sparse look settles it for nearly every colour image."""
-    return all(
-        np.array_equal(view[..., 0], view[..., channel])
-        for view in (samples[::32, ::32], samples)
-        for channel in range(1, samples.shape[2])
+def _one_if_equal(samples: np.ndarray) -> np.ndarray:
+    """One channel, if all are equal. A sparse look settles it for nearly every colour image."""
+    sparse = samples[::32, ::32]
+    if not (sparse == sparse[..., :1]).all():
+        return samples
+    first = samples[..., 0]
+    if samples.shape[2] == 3 and samples.dtype in (np.uint8, np.uint16):  # OpenCV is ten times as quick
+        first, second, third = cv2.split(samples)
+        return (
+            samples
+            if cv2.norm(first, second, cv2.NORM_INF) or cv2.norm(first, third, cv2.NORM_INF)
+            else first
+        )
+    return (
+        first if all(np.array_equal(first, samples[..., k]) for k in range(1, samples.shape[2])) else samples
     )
 
 

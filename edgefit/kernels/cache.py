@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+import subprocess
 import sys
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,6 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import caching
-from numba.core.runtime import rtsys
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent.parent
@@ -59,10 +59,15 @@ class Cache(caching.FunctionCache):
     """A cache that is read even where it cannot be written."""
 
     _impl_class = _CacheFiles
+    compiler: "subprocess.Popen[bytes] | None" = None  # another process that is filling it
+
+    def is_empty(self) -> bool:
+        return not any(CACHE_FOLDER.glob(f"{self._impl.filename_base}.*"))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         # The base class first imports all of Numba's compiler, which loading does not need.
-        rtsys.initialize(context)
+        if self.compiler is not None:
+            self.compiler.wait()
         with contextlib.suppress(OSError):
             if (compiled := self._load_overload(signature, context)) is not None:
                 return compiled
@@ -72,3 +77,15 @@ class Cache(caching.FunctionCache):
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):
             super().save_overload(signature, compiled)
+
+
+def compile_meanwhile(kernel: Any, module: str) -> None:
+    """If the kernel is not cached, have another process run a module that calls it.
+
+    Numba compiles on one core. Should the other process fail, this one compiles the kernel after all.
+    """
+    if kernel._cache.is_empty() and not getattr(sys, "frozen", False):
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+        with contextlib.suppress(OSError):
+            command = [sys.executable, "-P", "-m", module]
+            kernel._cache.compiler = subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL)

@@ -36,6 +36,17 @@ class _Lowering(typed_passes.NativeLowering):
     lowering_class = _ShortLoopLower
 
 
+class _KernelLibrary(codegen.JITCodeLibrary):
+    """Optimised once. Numba's first round is for reference counts, of which kernels have none."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        manager, builder = self._codegen._module_pass_manager()
+        manager.run(self._final_module, builder)
+
+
 class _UnoptimisedLibrary(codegen.JITCodeLibrary):
     """Code that is only ever linked into a kernel, which optimises and assembles all of it in one go.
 
@@ -73,10 +84,9 @@ class Compiler(compiler.CompilerBase):
                 gc.enable()
 
     def define_pipelines(self) -> list[Any]:
-        if self.state.flags.no_cpython_wrapper:
-            self.state.library = _UnoptimisedLibrary(
-                self.state.targetctx.codegen(), self.state.func_id.func_qualname
-            )
+        library = _UnoptimisedLibrary if self.state.flags.no_cpython_wrapper else _KernelLibrary
+        self.state.library = library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        self.state.library.enable_object_caching()
         pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
         pipeline.passes = [
             (_Lowering if step is typed_passes.NativeLowering else step, name)

@@ -10,6 +10,7 @@ from edgefit.geometry.rows import HIGHEST_ROW_DEGREE
 from edgefit.io.images import MAX_PIXELS, ImageLike, read_image
 from edgefit.kernels.detection.measure import FAILED
 from edgefit.vision import options
+from edgefit.vision.first_run import share_the_compiling
 from edgefit.vision.frames import Rectifier
 from edgefit.vision.pipeline import Pipeline
 from edgefit.vision.scene import Gamma, choose_gamma
@@ -71,6 +72,8 @@ def detect(
     photo = read_image(image, rgb=rgb, max_pixels=max_pixels, page=page)
     gamma = choose_gamma(gamma, photo)
     options.check_sensitivity(sensitivity)
+    if threads > 1:
+        share_the_compiling()
     level = finest_level(photo, gamma, region, mask)
     found = Pipeline(kinds, degree, float(sensitivity), rectify, threads).at_every_blur(level)
     rows = found.rows.take(_selection(found.rows, kinds, min_length, radii, strongest))

@@ -18,8 +18,9 @@ LEAST_NOISE_STEPS = 1.75  # compression flattens the noise, yet leaves errors th
 # The flattest tenth of the patches is free of texture, but tells the noise only to 7%.
 LOW_TENTH_MARGIN, EVEN_MARGIN = 1.25, 1.15
 COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
-# A fine pattern leaves no flat patch. Its gradients are uneven, and pass for at most this share of the range.
-PATTERN_EVENNESS, MAX_TEXTURE_NOISE = 0.55, 0.05
+# A fine pattern leaves no flat patch. It gives itself away by the ratio of the two quantiles,
+# and then passes for noise of at most this share of the range.
+NOISE_RATIOS, MAX_TEXTURE_NOISE = (0.48, 1.35), 0.05
 
 
 class Noise(NamedTuple):
@@ -28,6 +29,7 @@ class Noise(NamedTuple):
     steepest: float  # the second steepest gradient seen
     evenness: float  # 1 where the noise is alike everywhere; less where texture passes for noise
     absent: bool  # nothing but rounding: a drawing
+    steep_share: float = 0.0  # of the pixels, roughly
 
     @property
     def pixel(self) -> float:
@@ -37,16 +39,16 @@ class Noise(NamedTuple):
 
 def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     patches = np.empty((3, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
-    count, low, high, step, steepest = sample_patches(planes, mask, channel, patches)
+    count, low, high, step, steepest, steep_share = sample_patches(planes, mask, channel, patches)
     slopes = patches[0]
     slopes.sort()
-    measured, evenness = 0.0, 1.0
+    measured, ratio = 0.0, 1.0
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
         # Gradients of noise follow Rayleigh's law, whose quantile q is sqrt(-2·ln(1 - q)) deviations.
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
         measured = min(median, LOW_TENTH_MARGIN * low_tenth)
-        evenness = min(EVEN_MARGIN * low_tenth / median, 1.0) if median else 1.0
-    if evenness < PATTERN_EVENNESS:
+        ratio = low_tenth / median if median else 1.0
+    if not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]:
         measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
@@ -57,8 +59,9 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
         max(measured, floor),
         high - low,
         steepest,
-        evenness if measured > floor else 1.0,
+        min(EVEN_MARGIN * ratio, 1.0) if measured > floor else 1.0,
         measured < ROUNDING_NOISE / 2 * NOISE_GAIN * step,
+        steep_share,
     )
 
 
@@ -69,5 +72,12 @@ def estimate_noise(planes: Planes, mask: np.ndarray = NO_MASK) -> Noise:
     for channel in range(1, planes.channels):
         colour = _channel_noise(planes, mask, channel)
         larger = (max(own, COLOUR_WEIGHT * other) for own, other in zip(noise[:3], colour[:3], strict=True))
-        noise = Noise._make((*larger, noise.evenness, noise.absent and colour.absent))
+        noise = Noise._make(
+            (
+                *larger,
+                noise.evenness,
+                noise.absent and colour.absent,
+                max(noise.steep_share, colour.steep_share),
+            )
+        )
     return noise

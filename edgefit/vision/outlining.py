@@ -64,6 +64,7 @@ def split_into_pieces(trace: Trace, points: np.ndarray, threads: int) -> np.ndar
 
 
 def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray, sharp_only: bool) -> Outlines:
+    noise = trace.level.noise
     order = pieces["rank"].argsort()
     height, width = trace.level.planes.height, trace.level.planes.width
     cell = max(MIN_CELL, math.sqrt(height * width / (len(pieces) + 1)))
@@ -72,7 +73,9 @@ def join_into_outlines(trace: Trace, points: np.ndarray, pieces: np.ndarray, sha
     marks, members = np.zeros(len(pieces), np.int32), np.empty((2 * len(pieces) + 3, 2), np.int64)
     table, spans = np.empty(len(pieces), OUTLINE), np.empty(SPANS_PER_PIECE * len(pieces) + 1, SPAN)
     room = int(STATIONS_PER_POINT * trace.supply.size)
-    limits = Limits(trace.least_evidence, trace.level.noise.range, SHARP_RISE if sharp_only else RIPPLE_RISE)
+    limits = Limits(
+        trace.least_evidence, noise.range, noise.evenness**4, SHARP_RISE if sharp_only else RIPPLE_RISE
+    )
     write = partial(
         join_pieces,
         points,

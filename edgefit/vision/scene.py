@@ -16,9 +16,10 @@ from edgefit.vision.noise import NO_MASK, Noise, estimate_noise
 Gamma = str | float
 
 DECODED_NOISE_GAIN = 2.0  # decoding steepens the bright end of the grey scale about this much
-COLOUR_PROBE_STEP = 4  # px between the pixels that are checked for edges in colour alone
+# Px between the pixels that are checked for edges in colour alone: up to this many pixels, and beyond.
+FINE_PROBE_STEP, FINE_PROBE_PIXELS, COARSE_PROBE_STEP = 4, 1_000_000, 8
 COLOUR_PROBE_NOISES = 8.0  # noise spreads nine samples no further
-MIN_COLOUR_PROBES = 6  # a disc of 3 px radius trips more
+MIN_COLOUR_PROBES = 6  # one probe of another colour trips nine
 FILLABLE_SHARE = 0.45  # a missing pixel is filled in where this much of its 3x3 weights is present
 WHITE_LEVELS = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
 FLOAT_OVERSHOOT = 1.2  # noise and sharpening carry unclipped pixels past white
@@ -147,7 +148,8 @@ def shrunk(scene: Scene, factor: int) -> Scene:
 
 def _has_colour_edges(pixels: np.ndarray, noise: float) -> bool:
     height, width = pixels.shape[:2]
-    size = (width // COLOUR_PROBE_STEP + 1, height // COLOUR_PROBE_STEP + 1)
+    step = FINE_PROBE_STEP if height * width <= FINE_PROBE_PIXELS else COARSE_PROBE_STEP
+    size = (width // step + 1, height // step + 1)
     probes = cv2.cvtColor(cv2.resize(pixels, size, interpolation=cv2.INTER_NEAREST), cv2.COLOR_BGR2YCrCb)
     brightness, red, blue = cv2.split(cv2.morphologyEx(probes, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)))
     colour = cv2.max(red, blue)

@@ -35,8 +35,10 @@ EVIDENCE_PER_TEST = 24.0
 # A chain may be only a part of its shape, so it needs less evidence, and less salience:
 # length · sqrt(slope / range), px.
 CHAIN_EVIDENCE_SHARE, CHAIN_SALIENCE = 0.8, 2.4
-USUAL_PEAK_SHARE = 0.33  # of the pixels; only the finest patterns have more
-PIXELS_PER_THREAD = 100_000  # less work than this does not pay for waking a thread
+LEAST_PEAK_SHARE, MOST_PEAK_SHARE = 0.02, 0.33  # of the pixels; only the finest patterns have more
+PEAKS_PER_STEEP_PIXEL = 0.45
+PIXELS_PER_THREAD = 700_000  # less work than this does not pay for waking a thread
+PIXELS_PER_PEAK = 10  # in work
 
 
 class Level(NamedTuple):
@@ -97,34 +99,19 @@ def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
 
     def work(counter: np.ndarray) -> None:
         scratch = aligned_zeros(PIXELS + 5 * planes.channels, vectors)
-        lists, peaks = (
-            np.empty((2, (LANES + 1) * vectors), np.int32),
-            np.empty(min(STRIP_ROWS, height) * width, PEAK),
-        )
-        trace_strips(
-            planes,
-            scene.mask,
-            least_slope,
-            limits,
-            points,
-            fragments,
-            strips,
-            starts,
-            used,
-            counter,
-            scratch,
-            lists,
-            peaks,
-        )
+        lists = np.empty((2, (LANES + 1) * vectors), np.int32)
+        peaks = np.empty(min(STRIP_ROWS, height) * width, PEAK)
+        trace_strips(planes, scene.mask, least_slope, limits, *tables, used, counter, scratch, lists, peaks)
 
-    for share_of_pixels in (USUAL_PEAK_SHARE, 1.0):
+    # Spare room costs little, except for the memory pages that the system clears for it.
+    likely_share = min(LEAST_PEAK_SHARE + PEAKS_PER_STEEP_PIXEL * noise.steep_share, MOST_PEAK_SHARE)
+    for share_of_pixels in (likely_share, MOST_PEAK_SHARE, 1.0):
         room, used = int(share_of_pixels * height * width), new_counter()
-        points, starts = (
-            np.empty((POINT_ROWS, 2 * room), np.float32),
-            np.full((2 * len(strips), width), -1, np.int32),
-        )
+        points = np.empty((POINT_ROWS, 2 * room), np.float32)
+        starts = np.full((2 * len(strips), width), -1, np.int32)
         fragments = np.empty(room // MIN_POINTS + starts.size + len(strips), FRAGMENT)
-        share(work, min(threads, 1 + height * width // PIXELS_PER_THREAD))
+        tables = points, fragments, strips, starts
+        share(work, min(threads, 1 + (height * width + PIXELS_PER_PEAK * room) // PIXELS_PER_THREAD))
         if (count := used.item(0)) <= room:
             break
     chains = np.empty((count // MIN_POINTS, 3), np.int64)

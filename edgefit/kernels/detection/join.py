@@ -121,7 +121,7 @@ def join_pieces(
             continue
         outline = outlines[count]
         outline["first_span"], outline["first"] = span_count, station_count
-        backwards = write_outline(group, ends, size, pieces, joined, chains, outline)
+        backwards = write_outline(group, ends, size, pieces, joined, chains, limits.true_noise_share, outline)
         write_spans(
             group, ends, backwards, pieces, joined, chains, marks, outlines[: count + 1], spans[span_count:]
         )

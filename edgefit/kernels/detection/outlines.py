@@ -53,7 +53,7 @@ PX_PER_POINT = 1.1  # averaged over all directions
 MIN_CLOSED_TURN, CLOSING_SPREADS, CLOSING_SHARE, LUMPY_CLOSING_SHARE = 0.7 * math.tau, 9.0, 0.08, 0.2
 CORNER_MARGIN, TANGENT_MARGIN = 1.6, 0.5  # spreads of points at an end that the next edge disturbs
 # A line is rough beyond this rms, px, and so many jitters²: more for a lone step, which refinement suits.
-ROUGH_RMS, ROUGH_JITTERS, LONE_ROUGH_JITTERS = 0.07, 1.0, 4.0
+ROUGH_RMS, ROUGH_JITTERS, LONE_ROUGH_JITTERS = 0.06, 1.0, 4.0
 LONE_STEP_SHARE = 0.25  # by which the wider rise of a lone step may differ from its contrast
 
 
@@ -80,17 +80,17 @@ def _is_closed(group: Group, ends: tuple[Stretch, Stretch], length: float) -> bo
 
 
 @inline
-def _is_rough_line(group: Group, lead: Record, chains: Array) -> bool:
+def _is_rough_line(group: Group, lead: Record, chains: Array, true_noise_share: float) -> bool:
     contrast = math.sqrt(math.tau) * lead["spread"] * lead["slope"]
     jitters = LONE_ROUGH_JITTERS if abs(lead["rise"] / contrast - 1) < LONE_STEP_SHARE else ROUGH_JITTERS
-    rough = group.error > ROUGH_RMS**2 + jitters * group.jitter_square
+    rough = group.error > ROUGH_RMS**2 + jitters * true_noise_share * group.jitter_square
     return rough and group.kind == LINE and not chains[lead["chain"], CLOSED]
 
 
 @inner
 def write_outline(
     group: Group, ends: tuple[Stretch, Stretch], size: tuple[int, int], pieces: Array, members: Array,
-    chains: Array, outline: Record,
+    chains: Array, true_noise_share: float, outline: Record,
 ) -> bool:  # fmt: skip
     """Returns whether the outline runs from the group's head to its tail."""
     lead = pieces[members[0, PIECE_INDEX]]
@@ -105,7 +105,10 @@ def write_outline(
     length = group.length + group.gaps + PX_PER_POINT * (ends[0].steps + ends[1].steps)
     store(outline["curve"], group.curve)
     outline["kind"], outline["spread"], outline["length"] = group.kind, group.spread, length
-    outline["closed"], outline["rough"] = _is_closed(group, ends, length), _is_rough_line(group, lead, chains)
+    outline["closed"], outline["rough"] = (
+        _is_closed(group, ends, length),
+        _is_rough_line(group, lead, chains, true_noise_share),
+    )
     outline["scatter"], outline["tolerance"] = math.sqrt(group.error), on_curve_tolerance(group)
     outline["span_count"] = outline["count"] = outline["unfitted"] = outline["absorbed"] = 0
     return backwards

@@ -191,7 +191,7 @@ def find_peaks(
 
     `mask` is empty, or nonzero where peaks may lie. `lists` is two rows of integer scratch.
     """
-    upper = first = 0
+    upper = first = int64(0)
     for x in range(planes.width):
         lists[1, x] = -1
     for y in range(top - 6, bottom):  # the filter's rows come first

@@ -37,6 +37,7 @@ MIN_CURVE_RISE, SMALL_HOLE = -0.4, 6.0  # slopes; px
 class Limits(NamedTuple):
     evidence: float  # the sum of squared slopes that noise does not reach
     grey_range: float
+    true_noise_share: float  # of the estimated variance; the rest is texture
     rise: float  # in slopes; with more, an edge is a ripple beside a larger step, or on a wide one
 
 

@@ -1,6 +1,7 @@
-"""A look at a sparse sample of the image, from which its noise and its blur are judged."""
+"""A look at a sparse sample of the image, from which its noise is judged."""
 
 import math
+from typing import NamedTuple
 
 from edgefit.kernels.compiler import Array, float32, kernel
 from edgefit.kernels.detection.peaks import FILTER_GAIN
@@ -10,17 +11,24 @@ from edgefit.kernels.detection.planes import Planes, pixel
 STEP_X, STEP_Y = 0.7548776662466927, 0.5698402909980532
 SMOOTH, DERIVE = (1.0, 4.0, 6.0, 4.0, 1.0), (-1.0, -2.0, 0.0, 2.0, 1.0)
 SLOPE, LOW, HIGH = range(3)
+STEEP_SHARE = 0.005  # of the range, per px; about the faintest edge of an 8-bit image
+
+
+class Survey(NamedTuple):
+    usable: int  # patches
+    darkest: float
+    brightest: float
+    step: float  # the least difference between neighbours, which is that between grey levels
+    steepest: float  # gradient, but for one
+    steep_share: float  # of the patches
 
 
 @kernel
-def sample_patches(
-    planes: Planes, mask: Array, channel: int, patches: Array
-) -> tuple[int, float, float, float, float]:
+def sample_patches(planes: Planes, mask: Array, channel: int, patches: Array) -> Survey:
     """Fill the rows of `patches` with the gradient and the extremes of 5x5 patches.
 
-    The gradient is infinite where a patch is masked, or reaches the darkest or the brightest level
-    seen, since clipping hides noise. Returns the number of finite ones, those two levels, the least
-    difference between neighbours (the step between grey levels), and the second steepest gradient.
+    The gradient is infinite where a patch is of no use: masked, or reaching the darkest or the brightest
+    level seen, since clipping hides noise.
     """
     least_step = darkest = math.inf
     brightest = -math.inf
@@ -43,11 +51,13 @@ def sample_patches(
         patches[SLOPE, site] = FILTER_GAIN * math.sqrt(gx * gx + gy * gy) if inside else math.inf
         patches[LOW, site], patches[HIGH, site] = low, high
         darkest, brightest = min(darkest, low), max(brightest, high)
-    count, steepest, second = 0, 0.0, 0.0
+    count, steep, steepest, second = 0, 0, 0.0, 0.0
     for site in range(patches.shape[1]):
-        if second < patches[SLOPE, site] < math.inf:
-            steepest, second = max(steepest, patches[SLOPE, site]), min(steepest, patches[SLOPE, site])
+        slope = patches[SLOPE, site]
+        if second < slope < math.inf:
+            steepest, second = max(steepest, slope), min(steepest, slope)
+        steep += STEEP_SHARE * (brightest - darkest) < slope < math.inf
         if patches[LOW, site] == darkest or patches[HIGH, site] == brightest:
             patches[SLOPE, site] = math.inf
         count += patches[SLOPE, site] < math.inf
-    return count, darkest, brightest, least_step, second
+    return Survey(count, darkest, brightest, least_step, second, steep / patches.shape[1])

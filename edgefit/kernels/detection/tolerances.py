@@ -36,7 +36,7 @@ RECOGNISABLE_JITTERS = 2.5
 EXPLORING_RMS = 0.3  # px
 
 MIN_EXPLORING_TURN, MIN_EXPLORING_LENGTH = 0.7, 15.0  # a flatter or shorter arc predicts nothing
-LONG_ARC = 20.0  # beyond this length, less turn will do
+LONG_ARC = 28.0  # beyond this length, less turn will do
 MIN_LUMPY_TURN, MAX_LUMPY_TURN, MIN_LUMPY_LENGTH = 1.3, 5.8, 22.0
 # A lumpy rim is this far out of round at most: as a share of its size, and in px.
 LUMPY_SHARE, MAX_LUMPY_RMS = 0.065, 1.6
