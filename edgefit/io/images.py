@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 ImageLike: TypeAlias = Union[str, os.PathLike[str], np.ndarray, "Image", "Photo"]
 
 # Levels that lie this many spans from zero would waste 4 of float32's 24 bits, so they are shifted to zero.
+_NO_DATA = 1e38  # the ends of float32, which many programs write for a missing value
 _FAR_FROM_ZERO = 16
 # Sums of squared levels stay well inside float32 for spans between these; others are scaled to 1.
 _SMALLEST_SPAN, _LARGEST_SPAN = 2.0**-20, 2.0**33
@@ -139,8 +140,8 @@ def _float_levels(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """Finite float32 levels that keep the detail, and which pixels had a value."""
     valid = None
     low, high = float(samples.min()), float(samples.max())
-    if not (np.isfinite(low) and np.isfinite(high)):
-        finite = np.isfinite(samples)
+    if not -_NO_DATA < low <= high < _NO_DATA:
+        finite = np.abs(samples) < np.float64(_NO_DATA)
         valid = np.ascontiguousarray(finite if finite.ndim == 2 else finite.all(axis=2))
         known = samples[finite]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)

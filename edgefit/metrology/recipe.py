@@ -42,7 +42,7 @@ _GUIDES: dict[str, Any] = {
     "caliper": caliper_guide,
 }
 _OVERRUN_SHARE = 0.2  # a line whose own length is checked is followed this much beyond each end of its guess
-_MOST_GAP_PX = 8.0  # between edge points: more than a fibre across the edge hides
+_MOST_GAP_PX = 3.5  # between edge points; blur bridges a narrower crack, which then shows as a nick
 
 
 @dataclass(frozen=True, eq=False)

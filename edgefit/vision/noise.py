@@ -17,10 +17,12 @@ ROUNDING_NOISE = 1 / math.sqrt(12)  # in steps between grey levels
 LEAST_NOISE_STEPS = 1.75  # compression flattens the noise, yet leaves errors this large beside edges
 # The flattest tenth of the patches is free of texture, but tells the noise only to 7%.
 LOW_TENTH_MARGIN, EVEN_MARGIN = 1.25, 1.15
-COARSEST_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
-# A fine pattern leaves no flat patch. It gives itself away by the ratio of the two quantiles,
-# and then passes for noise of at most this share of the range.
-NOISE_RATIOS, MAX_TEXTURE_NOISE = (0.48, 1.35), 0.05
+MIN_LEVELS = 8  # with fewer steps in its range, an image is a drawing, and its steps are edges
+DRAWN_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
+# A fine pattern leaves no flat patch. It gives itself away by the ratio of the two quantiles, or
+# by smooth swings between two levels, and then passes for noise of at most this share of the range.
+NOISE_RATIOS, MAX_TEXTURE_NOISE = (0.48, 1.35), 0.045
+MIN_SPANNING_SHARE, MAX_WHITE_SHARE = 0.25, 0.4
 
 
 class Noise(NamedTuple):
@@ -39,7 +41,9 @@ class Noise(NamedTuple):
 
 def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     patches = np.empty((3, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
-    count, low, high, step, steepest, steep_share = sample_patches(planes, mask, channel, patches)
+    count, low, high, step, steepest, steep_share, spanning_share, white = sample_patches(
+        planes, mask, channel, patches
+    )
     slopes = patches[0]
     slopes.sort()
     measured, ratio = 0.0, 1.0
@@ -48,12 +52,18 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
         median, low_tenth = float(slopes[count // 2]) / 1.177, float(slopes[count // 10]) / 0.459
         measured = min(median, LOW_TENTH_MARGIN * low_tenth)
         ratio = low_tenth / median if median else 1.0
-    if not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]:
+    two_level = spanning_share > MIN_SPANNING_SHARE and NOISE_GAIN * white < MAX_WHITE_SHARE * measured
+    if two_level or not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]:
         measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())
-    step = max(min(step, COARSEST_STEP * (high - low)), FINEST_STEP * (high - low))
+    step = max(
+        step
+        if MIN_LEVELS * step <= high - low and step <= max(1.0, DRAWN_STEP * (high - low))
+        else DRAWN_STEP * (high - low),
+        FINEST_STEP * (high - low),
+    )
     floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
         max(measured, floor),

@@ -21,7 +21,7 @@ FINE_PROBE_STEP, FINE_PROBE_PIXELS, COARSE_PROBE_STEP = 4, 1_000_000, 8
 COLOUR_PROBE_NOISES = 8.0  # noise spreads nine samples no further
 MIN_COLOUR_PROBES = 6  # one probe of another colour trips nine
 FILLABLE_SHARE = 0.45  # a missing pixel is filled in where this much of its 3x3 weights is present
-WHITE_LEVELS = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
+WHITE_LEVELS = (1.0, 255.0, 4095.0, 65535.0)
 FLOAT_OVERSHOOT = 1.2  # noise and sharpening carry unclipped pixels past white
 VISIBLE_SHARE = 0.02  # of the greatest opacity; below it, colours are mostly rounding
 
@@ -62,7 +62,7 @@ def _decoding_table(gamma: Gamma, levels: int, white: float) -> np.ndarray:
 
 
 def _white_level(pixels: np.ndarray) -> float:
-    """The first of 1, 8 bits, 10 bits and so on that holds the brightest pixel."""
+    """The first of the white levels that holds the brightest pixel."""
     if pixels.dtype == np.uint8:
         return 255.0
     top = float(pixels.max()) / (FLOAT_OVERSHOOT if pixels.dtype == np.float32 else 1.0)

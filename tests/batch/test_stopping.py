@@ -31,7 +31,12 @@ def photos(write_disc):
 @pytest.mark.parametrize("stop", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_stopped_batch_leaves_whole_files_and_resumes(program, cli, photos, folder, stop):
     # It cannot finish early, since it blocks once the pipe is full.
-    with subprocess.Popen([*program, *COMMAND], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        [*program, *COMMAND],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # background jobs ignore it
+    ) as process:
         for _ in range(10):
             process.stdout.readline()
         workers = psutil.Process(process.pid).children()

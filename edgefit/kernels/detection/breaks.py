@@ -54,6 +54,7 @@ MIN_CIRCLE_POINTS = 6  # a circle fits any fewer
 MERGE_RMS, MERGE_GROWTH = 0.1, 5.0
 MAX_MERGE_RMS = 0.35  # ... up to this,
 MAX_MERGE_SHIFT = 0.35  # and move the smaller half no further than this, however large the other is.
+SHARP_SPREAD = 1.25  # px; those two bounds grow with a wider edge, as its lumps do
 
 
 @inner
@@ -92,7 +93,7 @@ def _squares(moments: Moments, good_enough: float) -> float:
 
 
 @inline
-def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
+def _price_merge(runs: Array, index: int, jitter_square: float, scale: float) -> None:
     run = runs[index]
     run["cost"] = math.inf
     if run["next"] >= 0:
@@ -100,15 +101,18 @@ def _price_merge(runs: Array, index: int, jitter_square: float) -> None:
         one, other = load_moments(run["moments"]), load_moments(following["moments"])
         before, size = run["squares"] + following["squares"], one.size + other.size
         after = run["merged_squares"] = _squares(merged(one, other), jitter_square)
-        limit = min(MERGE_RMS**2 + MERGE_GROWTH * before / size, MAX_MERGE_RMS**2) + 2 * jitter_square
-        shift_limit = (MAX_MERGE_SHIFT**2 + 4 * jitter_square) * min(one.size, other.size)
+        limit = (
+            min(MERGE_RMS**2 + MERGE_GROWTH * before / size, (scale * MAX_MERGE_RMS) ** 2) + 2 * jitter_square
+        )
+        shift_limit = ((scale * MAX_MERGE_SHIFT) ** 2 + 4 * jitter_square) * min(one.size, other.size)
         if after < limit * size and after - before < shift_limit:
             run["cost"] = after - before
 
 
 @inner
-def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> None:
+def find_runs(x: Array, y: Array, jitter_square: float, spread: float, runs: Array) -> None:
     """Fill `runs` with a linked list, headed by the first, of the chain's lines and arcs."""
+    scale = max(spread / SHARP_SPREAD, 1.0)
     count = _cut(x, y, max(MIN_CUT_SAG, CUT_JITTERS * math.sqrt(jitter_square)), runs)
     for index in range(count - 1, -1, -1):
         run = runs[index]
@@ -116,7 +120,7 @@ def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> None:
         store(run["moments"], moments)
         run["squares"] = _squares(moments, jitter_square)
         run["previous"], run["next"] = index - 1, index + 1 if index + 1 < count else -1
-        _price_merge(runs, index, jitter_square)
+        _price_merge(runs, index, jitter_square, scale)
     # Walk downhill in cost and merge at each minimum: as good as a heap, in linear time.
     index = 0
     while runs[index]["next"] >= 0:
@@ -137,7 +141,7 @@ def find_runs(x: Array, y: Array, jitter_square: float, runs: Array) -> None:
                 runs[run["next"]]["previous"] = index
             for changed in range(1 + (previous >= 0)):
                 index = previous if changed else index
-                _price_merge(runs, index, jitter_square)
+                _price_merge(runs, index, jitter_square, scale)
 
 
 @inline

@@ -16,6 +16,7 @@ CHANCE_POINTS = 46.0
 STRAIGHT_RMS = 0.18  # px; a bow of 0.6 px, which no viewer calls an arc
 # Rms over length. A lens bends a short edge by up to 8 degrees within 0.6 px, and a long one by 2 degrees.
 SHORT_BEND_SHARE, SHORT_BEND_RMS, LONG_BEND_SHARE = 0.005, 0.6, 0.0015
+EXACT_RMS, EXACT_BOW_RMS = 0.04, 0.3  # px; an edge that follows an arc this exactly is one from a bow of 1 px
 ROUND_RMS = 0.05  # px; what the peaks' own bias adds
 ROUND_SHARE = 0.002  # rms over radius; a stamped part is this far out of round and still called a circle
 MIN_CONIC_TURN = math.radians(35)  # flatter points leave the five parameters of a conic free
@@ -47,9 +48,11 @@ def simplest_shape(moments: Moments, jitter_square: float, turn: float) -> Choic
     )
     line, line_error = algebraic_line(moments)
     line_excess = line_error - STRAIGHT_RMS**2 - bend
-    if line_excess < 0:
+    if line_excess < 0 and line_error < EXACT_BOW_RMS**2:
         return Choice(LINE, line, line_error)
     circle, circle_error = algebraic_circle(moments)
+    if circle_error < EXACT_RMS**2:
+        line_excess = max(line_excess, line_error - EXACT_BOW_RMS**2)
     goes_round = turn > math.pi / 2 and line_error > 1  # as a long ellipse does, which no circle fits
     if not (line_excess > CLEAR_GAIN * circle_error + chance or goes_round):
         return Choice(LINE, line, line_error)

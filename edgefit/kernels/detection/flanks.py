@@ -84,11 +84,16 @@ def undo_far_side(samples: Array, core: int, half: int, blur: float, count: int,
 
     Returns how many stations that was done for.
     """
-    mended = 0.0
+    mended, reaches = 0.0, stack(2, np.int64)
+    for side in range(2):  # at a corner only a few flanks are short, and there is no wall
+        short = repeated(0)
+        for i in range(vectors(count)):
+            short += where((state[LIMIT + side, i] < core + WALL_BEYOND_CORE) & is_station(i, count), 1, 0)
+        reaches[side] = core + WALL_BEYOND_CORE * (2 * total(short) > count)
     for i in range(vectors(count)):
         for side in range(2):
             sign, limit = 2 * side - 1, state[LIMIT + side, i]
-            crowded = (limit < core + WALL_BEYOND_CORE) & is_station(i, count)
+            crowded = (limit < reaches[side]) & is_station(i, count)
             if not bits(crowded):
                 continue
             step, width = sign * state[STEP, i], blur / state[COSINE, i]

@@ -30,6 +30,7 @@ from edgefit.kernels.moments import (
 TAKEN = 1 << 30
 # A member is a piece and its outer side: 1 where it runs the way its group does, 0 where it is reversed.
 PIECE_INDEX, HEAD_SIDE = range(2)
+MIN_SIDE = 13.0  # spreads
 MAX_KINK = 0.7 * math.pi  # against the bend
 
 
@@ -45,9 +46,15 @@ class Group(NamedTuple):
     length: float  # of the pieces
     gaps: float  # px between them
     straight: float  # px of pieces that are lines
+    sides: float  # px of those that are too long to be straight by chance
     turn: float  # radians from tail to head, positive to the right
     tail: int  # its members are entries tail to head of the member list
     head: int
+
+
+@inline
+def _side_length(piece: Record) -> float:
+    return float64(piece["length"]) * (piece["kind"] == LINE and piece["length"] > MIN_SIDE * piece["spread"])
 
 
 @inner
@@ -65,6 +72,7 @@ def group_of(piece: Record, slot: int) -> Group:
         length=length,
         gaps=0.0,
         straight=length * (piece["kind"] == LINE),
+        sides=_side_length(piece),
         turn=float64(piece["turn"]),
         tail=slot,
         head=slot,
@@ -136,6 +144,7 @@ def extended(group: Group, pieces: Array, members: Array, at_head: bool) -> Grou
         length=group.length + piece["length"],
         gaps=group.gaps + math.sqrt((next_x - x) ** 2 + (next_y - y) ** 2),
         straight=group.straight + piece["length"] * (piece["kind"] == LINE),
+        sides=group.sides + _side_length(piece),
         turn=turn if kind == LINE else _turn_along(curve, pieces, members, tail, head, turn),
         tail=tail,
         head=head,

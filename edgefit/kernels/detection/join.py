@@ -15,9 +15,9 @@ from edgefit.kernels.compiler import (
     kernel,
 )
 from edgefit.kernels.detection.dirt import follow
+from edgefit.kernels.detection.duplicates import take_duplicates
 from edgefit.kernels.detection.grid import Grid, fill_grid
 from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, TAKEN, Group, extended, group_of
-from edgefit.kernels.detection.hairlines import take_twin
 from edgefit.kernels.detection.outlines import write_outline, write_spans
 from edgefit.kernels.detection.pieces import is_corner
 from edgefit.kernels.detection.search import leads_on, nearest_continuation, reach_of
@@ -125,7 +125,7 @@ def join_pieces(
         write_spans(
             group, ends, backwards, pieces, joined, chains, marks, outlines[: count + 1], spans[span_count:]
         )
-        outline["shift"] = take_twin(group, grid, pieces, joined, marks, TAKEN + count)
+        outline["shift"] = take_duplicates(group, grid, pieces, joined, marks, TAKEN + count)
         if station_count + outline["count"] <= room:
             span_count, station_count = span_count + outline["span_count"], station_count + outline["count"]
             count += 1

@@ -16,7 +16,7 @@ from edgefit.kernels.compiler import (
 from edgefit.kernels.detection.chains import CLOSED, COUNT, FIRST
 from edgefit.kernels.detection.dirt import Stretch, longest_bump, on_curve_tolerance, points_between, swallow
 from edgefit.kernels.detection.groups import HEAD_SIDE, PIECE_INDEX, Group, end_of
-from edgefit.kernels.detection.tolerances import is_lumpy_rim
+from edgefit.kernels.detection.tolerances import is_crisp, is_lumpy_rim
 from edgefit.kernels.moments import CONIC_COUNT, store, value_and_gradient
 
 OUTLINE = np.dtype(
@@ -71,10 +71,16 @@ def _out_to_border(
 
 
 @inline
+def _closable(group: Group, length: float) -> float:
+    """The opening that may be damage. On an exact outline, more than dirt is a flat or a keyway."""
+    opening = (LUMPY_CLOSING_SHARE if is_lumpy_rim(group) else CLOSING_SHARE) * length
+    return min(opening, longest_bump(group)) if is_crisp(group) else opening
+
+
+@inline
 def _is_closed(group: Group, ends: tuple[Stretch, Stretch], length: float) -> bool:
     opening = math.sqrt((ends[0].x - ends[1].x) ** 2 + (ends[0].y - ends[1].y) ** 2)
-    share = LUMPY_CLOSING_SHARE if is_lumpy_rim(group) else CLOSING_SHARE
-    small = opening < min(max(CLOSING_SPREADS * group.spread, share * length), length / 3)
+    small = opening < min(max(CLOSING_SPREADS * group.spread, _closable(group, length)), length / 3)
     turn = abs(group.turn) * length / (group.length + group.gaps)
     return LINE < group.kind < CONIC and small and turn > MIN_CLOSED_TURN
 
@@ -122,7 +128,7 @@ def write_spans(
     """List the last outline's points in order: those of its pieces and, as doubtful, those of bumps."""
     outline = outlines[-1]
     count, closed = len(members), outline["closed"] != 0
-    longest = longest_bump(group) + CLOSING_SHARE * outline["length"] * closed
+    longest = longest_bump(group) + _closable(group, outline["length"]) * closed
     trims, extras = stack(2, np.int64), stack(2, np.int64)  # points left out at each side, and added beyond
     for position in range(count):
         slot = count - 1 - position if backwards else position

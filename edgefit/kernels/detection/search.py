@@ -19,10 +19,11 @@ NEAR_REACH = 10.0  # across a speck of dirt
 LINE_REACH, LINE_REACH_SHARE = 3.0, 0.07  # and a share of the line's length
 FAR_REACH_SIZES = 3.0  # across an occlusion, though no further than the group is long
 
-# How far off the curve the next end may lie: px, and px per px of gap. Then how well it must point along it.
+# How far off the curve the next end may lie, in px for a line, and per px of gap.
+# Then how well it must point along the curve.
 LINE_OFFSET, LINE_OFFSET_PER_GAP, LINE_COSINE = 1.0, 0.05, 0.93
-ARC_OFFSET, ARC_OFFSET_PER_GAP, ARC_COSINE = 1.5, 0.15, 0.85
-LUMPY_OFFSET = 4.0
+ARC_OFFSET, ARC_OFFSET_PER_GAP, ARC_COSINE = 1.3, 0.15, 0.85
+LUMPY_OFFSET = 3.5
 KINK_GAP, KINK_COSINE = 5.0, 0.5  # the tip of a small ellipse is lost between two pieces
 END_COSINE = 0.75
 LINE_FACING = 0.85  # between the directions of the two ends; only a quick first test
@@ -63,7 +64,7 @@ def _lies_on(group: Group, lumpy: bool, sense: float, end: Record, gap: float) -
     if group.kind == LINE:
         offset, least_cosine = LINE_OFFSET + LINE_OFFSET_PER_GAP * gap, LINE_COSINE
     else:
-        offset = (LUMPY_OFFSET if lumpy else ARC_OFFSET) + ARC_OFFSET_PER_GAP * gap
+        offset = (LUMPY_OFFSET if lumpy else ARC_OFFSET) * group.spread + ARC_OFFSET_PER_GAP * gap
         least_cosine = KINK_COSINE if lumpy or gap < KINK_GAP * group.spread else ARC_COSINE
     cosine = sense * (end["in_x"] * normal_y - end["in_y"] * normal_x)
     return abs(distance) < offset + 2 * math.sqrt(group.jitter_square) and cosine > least_cosine

@@ -30,6 +30,7 @@ MIN_SALIENCE, SALIENCE_PER_RMS = 1.8, 5.5
 MIN_SEED_SALIENCE = 2.2  # the longest piece of a salient line has this much
 CRISP_JITTERS, CRISP_RMS = 3.0, 0.05  # the outline of a part, as opposed to that of a blob of texture
 SPECK_LENGTH, SPECK_RMS = 8.5, 0.025  # the flank of a speck on a part is this short, and less straight
+SPECK_NEIGHBOUR = 2.5  # it lies beside a piece this many times as long, as the side of a tooth does not
 # A rim's halo or shadow line rises against the larger step beside it. So does the hole of a small ring.
 MIN_CURVE_RISE, SMALL_HOLE = -0.4, 6.0  # slopes; px
 
@@ -48,10 +49,22 @@ def can_seed(piece: Record, chains: Array, limits: Limits) -> bool:
 
 
 @inline
-def _is_clear_line(group: Group, length: float, in_loop: bool, crisp: bool, limits: Limits) -> bool:
+def _longest_neighbour(pieces: Array, index: int) -> float:
+    longest = 0.0
+    for other in range(max(index - 3, 0), min(index + 4, len(pieces))):
+        longest = max(longest, pieces[other]["length"] * (pieces[other]["chain"] == pieces[index]["chain"]))
+    return longest
+
+
+@inline
+def _is_clear_line(group: Group, length: float, on_long_side: bool, crisp: bool, limits: Limits) -> bool:
     needed = MIN_SALIENCE * (1 + SALIENCE_PER_RMS * math.sqrt(group.error))
     salient = length * math.sqrt(group.slope / limits.grey_range) > needed
-    if in_loop and length < SPECK_LENGTH * group.spread and group.error > group.jitter_square + SPECK_RMS**2:
+    if (
+        on_long_side
+        and length < SPECK_LENGTH * group.spread
+        and group.error > group.jitter_square + SPECK_RMS**2
+    ):
         return False
     return length >= MIN_LINE * group.spread and (crisp or salient)
 
@@ -91,7 +104,10 @@ def is_reportable(
     in_loop = chains[lead["chain"], CLOSED] != 0
     crisp = in_loop and group.error < CRISP_JITTERS * group.jitter_square + CRISP_RMS**2
     if group.kind == LINE:
-        return evidence > limits.evidence and _is_clear_line(group, length, in_loop, crisp, limits)
+        on_long_side = (
+            in_loop and _longest_neighbour(pieces, members[0, PIECE_INDEX]) > SPECK_NEIGHBOUR * length
+        )
+        return evidence > limits.evidence and _is_clear_line(group, length, on_long_side, crisp, limits)
     return evidence > CURVE_EVIDENCE * limits.evidence and _is_clear_curve(
         group, length, lead, crisp, rise / slope
     )

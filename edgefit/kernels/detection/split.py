@@ -60,7 +60,7 @@ def split_chains(
             move_seam(points, first, count)
         x, y = points[X, first : first + count], points[Y, first : first + count]
         jitter_square = float64(entire["jitter_square"])
-        find_runs(x, y, jitter_square, runs)
+        find_runs(x, y, jitter_square, float64(entire["spread"]), runs)
         run_count = settle_runs(x, y, jitter_square, runs)
 
         start = claim(piece_count, run_count)
