@@ -15,8 +15,9 @@ if TYPE_CHECKING:
 
 ImageLike: TypeAlias = Union[str, os.PathLike[str], np.ndarray, "Image", "Photo"]
 
+# The ends of float32 and float64, which many programs write for a missing value.
+_NO_DATA_32, _NO_DATA_64 = 1e38, 1e308
 # Levels that lie this many spans from zero would waste 4 of float32's 24 bits, so they are shifted to zero.
-_NO_DATA = 1e38  # the ends of float32, which many programs write for a missing value
 _FAR_FROM_ZERO = 16
 # Sums of squared levels stay well inside float32 for spans between these; others are scaled to 1.
 _SMALLEST_SPAN, _LARGEST_SPAN = 2.0**-20, 2.0**33
@@ -140,8 +141,9 @@ def _float_levels(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
     """Finite float32 levels that keep the detail, and which pixels had a value."""
     valid = None
     low, high = float(samples.min()), float(samples.max())
-    if not -_NO_DATA < low <= high < _NO_DATA:
-        finite = np.abs(samples) < np.float64(_NO_DATA)
+    no_data = _NO_DATA_32 if samples.itemsize <= 4 else _NO_DATA_64
+    if not -no_data < low <= high < no_data:
+        finite = np.abs(samples) < np.float64(no_data)
         valid = np.ascontiguousarray(finite if finite.ndim == 2 else finite.all(axis=2))
         known = samples[finite]
         low, high = (float(known.min()), float(known.max())) if known.size else (0.0, 0.0)

@@ -18,6 +18,8 @@ _SAME_TYPE_GAP, _SAME_TYPE_SHARE = 5.0, 0.15
 _OTHER_TYPE_GAP, _OTHER_TYPE_SHARE = 2.0, 0.05
 # Ends are far less certain than positions: each may wander by a few px and blurs, and along a fading edge.
 _LENGTH_SLACK, _LENGTH_BLURS, _LENGTH_SHARE = 6.0, 6.0, 0.1
+# An edge may bend while its fit stays put. Its rms then grows by more than a noisier shot explains.
+_FORM_FACTOR, _FORM_TOLERANCES = 4.0, 2.0
 
 
 class Change(NamedTuple):
@@ -130,6 +132,9 @@ def _difference(old: Shape, new: Shape, tolerance: float, significance: float) -
         return Change("changed type", old, new, float(moves.max()), tolerance)
     if moves[worst] > allowed[worst]:
         return Change("moved", old, new, float(moves[worst]), float(allowed[worst]))
+    smoother, rougher = sorted((old.rms or 0.0, new.rms or 0.0))
+    if rougher > max(_FORM_FACTOR * smoother, smoother + _FORM_TOLERANCES * tolerance) and smoother:
+        return Change("moved", old, new, rougher - smoother, _FORM_TOLERANCES * tolerance)
     gain = new.length - old.length
     slack = max(
         _LENGTH_SLACK + _LENGTH_BLURS * (old.blur or 0), _LENGTH_SHARE * old.length, 2 * np.pi * tolerance

@@ -101,7 +101,10 @@ def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
         scratch = aligned_zeros(PIXELS + 5 * planes.channels, vectors)
         lists = np.empty((2, (LANES + 1) * vectors), np.int32)
         peaks = np.empty(min(STRIP_ROWS, height) * width, PEAK)
-        trace_strips(planes, scene.mask, least_slope, limits, *tables, used, counter, scratch, lists, peaks)
+        trace_strips(
+            planes, scene.mask, least_slope, limits, points, fragments, strips, starts, used, counter,
+            scratch, lists, peaks,
+        )  # fmt: skip
 
     # Spare room costs little, except for the memory pages that the system clears for it.
     likely_share = min(LEAST_PEAK_SHARE + PEAKS_PER_STEEP_PIXEL * noise.steep_share, MOST_PEAK_SHARE)
@@ -110,7 +113,6 @@ def trace_edges(level: Level, sensitivity: float, threads: int) -> Trace:
         points = np.empty((POINT_ROWS, 2 * room), np.float32)
         starts = np.full((2 * len(strips), width), -1, np.int32)
         fragments = np.empty(room // MIN_POINTS + starts.size + len(strips), FRAGMENT)
-        tables = points, fragments, strips, starts
         share(work, min(threads, 1 + (height * width + PIXELS_PER_PEAK * room) // PIXELS_PER_THREAD))
         if (count := used.item(0)) <= room:
             break

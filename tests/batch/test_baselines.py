@@ -11,7 +11,7 @@ import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from edgefit import Circle, Detections, Line
+from edgefit import Circle, Detections, Line, detect
 from edgefit.batch.baselines import compare_with_baseline
 from edgefit.io.images import read_image
 from edgefit.metrology.comparison import compare
@@ -171,3 +171,9 @@ def test_a_baseline_of_format_1_opens(root):
     assert_matches_baseline(
         root / "samples/parts/washer.png", root / "tests/stored/baseline-1.json", update=False
     )
+
+
+def test_a_rim_that_turns_oval_about_the_same_circle_has_moved():
+    parts = disc((320, 320), 299.5), ellipse((320, 320), (300, 299), 20)
+    (change,) = compare(*(detect(render(part, (640, 640))) for part in parts))
+    assert change.kind == "moved" and change.amount == pytest.approx(0.5 / 2**0.5, abs=0.05)

@@ -95,8 +95,9 @@ def test_a_mirrored_part_fails(gauge):
     assert not gauge.run(render(bracket(), SIZE)[::-1]).passed
 
 
-def test_a_chip_beyond_the_search_does_not_pass_as_round(gauge):
-    verdict = gauge.run(render(bracket() - rectangle((310, 200), (14, 24)), SIZE)).checks["bore_roundness"]
+@pytest.mark.parametrize("width", [24, 4], ids=["chip", "crack"])
+def test_damage_beyond_the_search_does_not_pass_as_round(gauge, width):
+    verdict = gauge.run(render(bracket() - rectangle((310, 200), (14, width)), SIZE)).checks["bore_roundness"]
     assert not verdict.passed
 
 

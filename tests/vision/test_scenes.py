@@ -52,6 +52,31 @@ def test_overlapping_discs_and_one_at_the_border_are_circles():
     assert np.allclose([(*found.center, found.radius) for found in edgefit.detect(image)], discs, atol=0.05)
 
 
+def test_touching_discs_are_two_circles():
+    discs = disc((100, 120.3), 80) | disc((260.5, 120.3), 80)
+    found = edgefit.detect(render(discs, (380, 240), CAMERA))
+    assert found.circles.radius == pytest.approx([80, 80], abs=0.02)
+
+
+def test_a_small_flat_on_a_large_shaft_is_a_line():
+    shaft = disc((420, 420), 400) - rectangle((866, 420), (100, 800))
+    arc, flat = edgefit.detect(render(shaft, (840, 840), CAMERA))
+    assert not arc.closed and flat.type == "line" and flat.start[0] == pytest.approx(816, abs=0.05)
+
+
+def test_an_exact_bow_of_a_few_px_is_an_arc():
+    (bow,) = edgefit.detect(render(disc((500, 31308), 31250), (1000, 120), CAMERA))
+    assert bow.radius == pytest.approx(31250, rel=0.01)
+
+
+def test_a_step_of_one_px_parts_two_lines():
+    plate = polygon([(20, 60), (120, 60), (120, 61), (220, 61), (220, 200), (20, 200)])
+    heights = [
+        line.start[1] for line in edgefit.detect(render(plate, (240, 240), CAMERA)) if line.length < 110
+    ]
+    assert sorted(heights) == pytest.approx([60, 61], abs=0.05)
+
+
 def test_arcs_of_different_radii_are_not_joined():
     def distance(z):
         offset = z - (100 + 90j)
@@ -105,6 +130,13 @@ def test_jpeg_ringing_is_no_shape(assert_finds, quality):
     assert_finds(cv2.imdecode(packed, cv2.IMREAD_GRAYSCALE), DISC)
 
 
+@pytest.mark.parametrize("quality", [75, 90])
+def test_jpeg_blocks_on_smooth_shading_are_no_shapes(quality):
+    shading = 100 + np.arange(640) / 40 + np.random.default_rng(0).normal(0, 1, (480, 640))
+    _, data = cv2.imencode(".jpg", shading.round().astype(np.uint8), [cv2.IMWRITE_JPEG_QUALITY, quality])
+    assert len(edgefit.detect(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))) == 0
+
+
 def test_a_clipped_highlight_keeps_the_shape_and_its_centre():
     (found,) = edgefit.detect(render(DISC, SIZE, Camera(background=330)))
     assert found.closed and found.center == pytest.approx((100.3, 90.6), abs=0.02)
@@ -137,10 +169,11 @@ def test_a_long_edge_stays_whole_while_its_contrast_changes():
     assert (line.k, line.b, line.length) == pytest.approx((0.1, 40, 502.5), abs=0.002, rel=0.002)
 
 
-def test_a_dense_pattern_is_not_taken_for_noise():
-    dots = Part(lambda z: np.hypot(z.real % 12 - 5.7, z.imag % 12 - 6.2) - 3.5)
+@pytest.mark.parametrize("radius", [3.5, 4])
+def test_a_dense_pattern_is_not_taken_for_noise(radius):
+    dots = Part(lambda z: np.hypot(z.real % 12 - 5.7, z.imag % 12 - 6.2) - radius)
     found = edgefit.detect(render(dots, (240, 240), CAMERA))
-    assert len(found) == 400 and np.median(found.radius) == pytest.approx(3.5, abs=0.05)
+    assert len(found) == 400 and np.median(found.radius) == pytest.approx(radius, abs=0.05)
 
 
 @pytest.mark.parametrize("blur", [0.1, 0.6, 1.0])
@@ -197,8 +230,9 @@ def test_a_fringe_that_is_blended_in_both_colour_and_alpha(assert_finds):
     assert_finds(np.dstack([colour, colour, colour, cover]), DISC)
 
 
-def test_missing_pixels_make_no_edges(assert_finds):
-    image = render(DISC, SIZE, CAMERA).astype(float)
-    image[80:100, 30:55] = image[10:30, 10:30] = np.nan
-    image[np.random.default_rng(0).random(image.shape) < 0.01] = np.nan
+@pytest.mark.parametrize("missing", [np.nan, np.finfo(np.float32).min])
+def test_missing_pixels_make_no_edges(assert_finds, missing):
+    image = render(DISC, SIZE, CAMERA).astype(np.float32)
+    image[80:100, 30:55] = image[10:30, 10:30] = missing
+    image[np.random.default_rng(0).random(image.shape) < 0.01] = missing
     assert_finds(image, DISC)
