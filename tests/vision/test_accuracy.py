@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.stats import ncx2
 
 import edgefit
 from samples.renderer import Camera, disc, ellipse, polygon, rectangle, render, ring
@@ -84,3 +85,13 @@ def test_a_line_s_polarity_is_seen_from_its_start():
     for line in edgefit.detect(image):
         x, y = np.rint(line.midpoint - 4 * line.normal).astype(int)  # the normal points left
         assert line.polarity == ("light_right" if image[y, x] > 125 else "dark_right")
+
+
+@pytest.mark.parametrize(("radius", "blur"), [(5, 1.5), (10, 2.2)])
+def test_a_small_soft_hole_has_no_bias(radius, blur):
+    random, (y, x), radii = np.random.default_rng(0), np.indices((80, 80)), []
+    for center_x, center_y in 40 + random.random((60, 2)):
+        squares = (x - center_x) ** 2 + (y - center_y) ** 2
+        cover = ncx2.cdf((radius / blur) ** 2, 2, squares / blur**2)  # the exact blurred disc
+        radii.append(edgefit.detect(200 - 140 * cover + random.normal(0, 1, x.shape))[0].radius)
+    assert np.mean(radii) == pytest.approx(radius, abs=0.004)

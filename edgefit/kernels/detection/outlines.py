@@ -51,7 +51,7 @@ BORDER_REACH = 4.0  # px
 PX_PER_POINT = 1.1  # averaged over all directions
 # An outline is whole if it turns this far and its opening is small: in spreads, or as a share of its length.
 MIN_CLOSED_TURN, CLOSING_SPREADS, CLOSING_SHARE, LUMPY_CLOSING_SHARE = 0.7 * math.tau, 9.0, 0.08, 0.2
-CORNER_MARGIN, TANGENT_MARGIN = 1.9, 0.5  # spreads of points at an end that the next edge disturbs
+CORNER_MARGIN, TANGENT_MARGIN = 1.9, 0.9  # spreads of points at an end that the next edge disturbs
 # A line is rough beyond this rms, px, and so many jitters²: more for a lone step, which refinement suits.
 ROUGH_RMS, ROUGH_JITTERS, LONE_ROUGH_JITTERS = 0.06, 1.0, 4.0
 LONE_STEP_SHARE = 0.25  # by which the wider rise of a lone step may differ from its contrast

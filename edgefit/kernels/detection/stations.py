@@ -62,6 +62,9 @@ def place_stations(
             curvature = (
                 2 * per_slope * (curve.a * out_y * out_y - curve.b * out_x * out_y + curve.c * out_x * out_x)
             )
+            # Peaks lie spread² / 2r inside a circle of radius r, and so curve more than its edge does.
+            tightness = (curvature * outline["spread"]) ** 2
+            curvature *= 1 - 0.5 * tightness * max(1 - 2 * tightness, 0.0)
             stations[X, at], stations[Y, at] = x + shift * out_x, y + shift * out_y
             stations[WEIGHT, at] = (span["trusted"] != 0) | (abs(value) * per_slope < tolerance)
             facing[NORMAL_X, at], facing[NORMAL_Y, at] = side * out_x, side * out_y
