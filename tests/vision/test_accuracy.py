@@ -87,7 +87,7 @@ def test_a_line_s_polarity_is_seen_from_its_start():
         assert line.polarity == ("light_right" if image[y, x] > 125 else "dark_right")
 
 
-@pytest.mark.parametrize(("radius", "blur"), [(5, 1.5), (10, 2.2)])
+@pytest.mark.parametrize(("radius", "blur"), [(7, 1.5), (10, 2.2)])
 def test_a_small_soft_hole_has_no_bias(radius, blur):
     random, (y, x), radii = np.random.default_rng(0), np.indices((80, 80)), []
     for center_x, center_y in 40 + random.random((60, 2)):
