@@ -42,7 +42,8 @@ _GUIDES: dict[str, Any] = {
     "caliper": caliper_guide,
 }
 _OVERRUN_SHARE = 0.2  # a line whose own length is checked is followed this much beyond each end of its guess
-_MOST_GAP_PX = 3.5  # between edge points; blur bridges a narrower crack, which then shows as a nick
+# The widest gap between edge points, px. A clean edge has none; a noisy or dirty one loses points by itself.
+_CLEAN_GAP_PX, _GAP_PER_RMS, _MOST_GAP_PX = 3.0, 20.0, 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,7 +150,8 @@ class Recipe:
         # Along the edge only: the steep flank of a burr is no gap.
         squares = np.abs(places[1:] - places[:-1]) ** 2 - (shape.residuals[1:] - shape.residuals[:-1]) ** 2
         seam = abs(places[0] - places[-1]) if self.guides[name].closed else 0
-        if (gap := math.sqrt(max(squares.max(), seam**2)) / self.units.scale) > _MOST_GAP_PX:
+        allowed = min(_CLEAN_GAP_PX + _GAP_PER_RMS * shape.rms / self.units.scale, _MOST_GAP_PX)
+        if (gap := math.sqrt(max(squares.max(), seam**2)) / self.units.scale) > allowed:
             raise EdgeNotFound(
                 f"{name} has a gap of {gap:.0f} px, which may hide a defect; "
                 "widen its search, or give it a min_coverage to allow gaps"
