@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from edgefit.errors import FileError, ImageError
-from edgefit.io.files import Inputs, PathLike, atomic_path
+from edgefit.io.files import PathLike, atomic_path
 from edgefit.io.raster import check_size, silenced_opencv
 
 _USUAL_RATE = 25.0  # frames a second, where the file does not say
@@ -50,7 +50,7 @@ def read_frames(path: str, max_pixels: int) -> Iterator[tuple[np.ndarray, float]
 
 @contextmanager
 def video_writer(
-    path: PathLike, size: tuple[int, int], rate: float, inputs: Inputs = ()
+    path: PathLike, size: tuple[int, int], rate: float
 ) -> Iterator[Callable[[np.ndarray], None]]:
     """Give a function that adds a BGR frame of (width, height). The file appears when the block ends."""
     pad_x, pad_y = size[0] % 2, size[1] % 2  # the codec would cut off an odd row or column
@@ -61,7 +61,7 @@ def video_writer(
         writer.write(cv2.copyMakeBorder(frame, 0, pad_y, 0, pad_x, cv2.BORDER_REPLICATE))
         count += 1
 
-    with atomic_path(path, inputs=inputs) as temporary:
+    with atomic_path(path) as temporary:
         temporary.touch()  # OpenCV would not say why it cannot write here
         with silenced_opencv():
             codec, even_size = cv2.VideoWriter.fourcc(*"mp4v"), (size[0] + pad_x, size[1] + pad_y)

@@ -7,7 +7,7 @@ import numpy as np
 from edgefit.kernels.compiler import Array, inline, inner, stack
 from edgefit.kernels.losses import TAPER, reweigh, robust_variance
 from edgefit.kernels.moments import Implicit, value_and_gradient
-from edgefit.kernels.shape_row import fill_row, set_extent
+from edgefit.kernels.shape_row import fill_row
 from edgefit.kernels.solver import (
     COST,
     SUM_COUNT,
@@ -19,8 +19,6 @@ from edgefit.kernels.solver import (
     unknown_count,
 )
 from edgefit.kernels.status import FINE, TOO_FEW
-
-__all__ = ["fit_shape", "set_extent"]
 
 _TOLERANCE = 0.05  # standard deviations: stopping this far short adds 0.25% to the variance
 _MOST_STEPS = 30

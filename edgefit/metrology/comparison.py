@@ -132,7 +132,7 @@ def _difference(old: Shape, new: Shape, tolerance: float, significance: float) -
         return Change("changed type", old, new, float(moves.max()), tolerance)
     if moves[worst] > allowed[worst]:
         return Change("moved", old, new, float(moves[worst]), float(allowed[worst]))
-    smoother, rougher = sorted((old.rms or 0.0, new.rms or 0.0))
+    smoother, rougher = sorted((old.rms, new.rms))
     if rougher > max(_FORM_FACTOR * smoother, smoother + _FORM_TOLERANCES * tolerance) and smoother:
         return Change("moved", old, new, rougher - smoother, _FORM_TOLERANCES * tolerance)
     gain = new.length - old.length

@@ -17,6 +17,7 @@ from edgefit.metrology.values import (
     figure,
     point,
     require,
+    wedge_std,
 )
 from edgefit.vision.calipers import Caliper
 
@@ -209,9 +210,9 @@ def _meeting(first: Line | Circle, second: Line | Circle) -> complex:
     for shape in (first, second):
         require("intersection", shape, Line, Circle)
     a, b = figure(first), figure(second)
-    if a.direction and b.direction:
-        wedge_std = math.radians(math.sqrt(abs(first.covariance.item(1, 1) + second.covariance.item(1, 1))))
-        if abs((a.direction / b.direction).imag) <= max(1e-12, _PARALLEL_SIGMAS * wedge_std):
+    if isinstance(first, Line) and isinstance(second, Line):
+        least_sine = max(1e-12, _PARALLEL_SIGMAS * wedge_std(first, second))
+        if abs((a.direction / b.direction).imag) <= least_sine:
             raise FitError("the lines are parallel, as far as their fits can tell")
     seen = [
         _middle(shape) if isinstance(shape, Circle) else own.center

@@ -12,7 +12,7 @@ import numpy as np
 from edgefit.errors import FitError
 from edgefit.geometry.api import Circle, Line
 from edgefit.kernels.form import denoise, minimax
-from edgefit.metrology.values import Dimension, figure, require
+from edgefit.metrology.values import Dimension, figure, require, wedge_std
 
 _FEWEST_POINTS = 4  # a zone of circles can touch four
 # For normal noise, the median |second difference| is 0.6745 sqrt(6) standard deviations.
@@ -87,8 +87,7 @@ def _orientation(measure: str, line: Line, datum: Line, turn: complex, denoised:
     heights = along * tilt.imag + profile.heights * tilt.real
     zone = profile._replace(heights=heights).zone(heights)
     lever = along[heights.argmax()] - along[heights.argmin()]
-    tilt_std = math.radians(math.sqrt(abs(line.covariance.item(1, 1) + datum.covariance.item(1, 1))))
-    return Dimension(zone.value, math.hypot(zone.std, lever * tilt_std), zone.where)
+    return Dimension(zone.value, math.hypot(zone.std, lever * wedge_std(line, datum)), zone.where)
 
 
 def _points(shape: Line | Circle) -> np.ndarray:

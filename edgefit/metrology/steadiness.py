@@ -22,9 +22,8 @@ _TRIALS = 12
 # The furthest move in these trials is about 2.3 std, so this margin is 5 std of a difference of two shots.
 _MARGIN = 3.0
 _LEAST_NOISE = 1.0  # grey levels of an integer image; less would vanish in rounding
-_MAIN_SHARE = (
-    0.5  # of the greatest contrast times length; the loss of such a shape is never put down to noise
-)
+# The loss of a shape with this share of the greatest contrast times length is never put down to noise.
+_MAIN_SHARE = 0.5
 
 
 def wander_of(

@@ -21,6 +21,7 @@ from edgefit.metrology.recipe import Recipe
 from edgefit.metrology.recipe_file import Check, Feature
 from edgefit.metrology.recipe_text import recipe_text, relative_path
 from edgefit.metrology.taught_checks import checks_for, with_limits
+from edgefit.vision.options import require_positive
 from edgefit.vision.scene import choose_gamma
 from edgefit.vision.units import Units
 
@@ -51,8 +52,8 @@ def teach(
     path = Path(path)
     if path.exists() and not overwrite:
         raise FileError(f"{path} exists already; choose another name, or give --overwrite")
-    if tolerance is not None and not 0 < tolerance < math.inf:
-        raise OptionError(f"tolerance must be above zero, not {tolerance}")
+    if tolerance is not None:
+        require_positive("tolerance", tolerance)
     units = Units(mm_per_px, Calibration.load(calibration) if calibration else None)
     photo = read_image(image)
     if photo.path is None:

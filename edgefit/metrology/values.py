@@ -132,6 +132,11 @@ def point(formula: Callable[..., complex], *items: Any) -> Point:
     return Point(np.array([value.real, value.imag]), first.T * [term[2] for term in terms] @ second)
 
 
+def wedge_std(first: Line, second: Line) -> float:
+    """Of the angle between two lines, in radians."""
+    return math.radians(math.sqrt(abs(first.covariance.item(1, 1) + second.covariance.item(1, 1))))
+
+
 def require(measure: str, item: Any, *kinds: type) -> None:
     if not isinstance(item, kinds):
         wanted = " or ".join(kind.__name__ for kind in kinds)

@@ -12,7 +12,8 @@ from edgefit.errors import EdgeNotFound, OptionError
 from edgefit.geometry.api import Line
 from edgefit.io.images import ImageLike
 from edgefit.vision.guided_fits import shapes_along
-from edgefit.vision.guides import Guide, Rule, as_complex, require_positive, straight_guide
+from edgefit.vision.guides import Guide, Rule, ends_in_frame, straight_guide
+from edgefit.vision.options import require_positive
 from edgefit.vision.scene import Gamma
 from edgefit.vision.units import Units
 from edgefit.vision.view import view_of
@@ -93,9 +94,7 @@ def caliper(
 def caliper_guide(start: ArrayLike, end: ArrayLike, width: float, *, rule: Rule, units: Units) -> Guide:
     """A short guide across the middle of the band, whose search reaches to both of its ends."""
     require_positive("width", width)
-    first, last = (
-        units.into_frame(as_complex(name, point))[0] for name, point in (("start", start), ("end", end))
-    )
+    first, last = ends_in_frame(start, end, units)
     if first == last:
         raise OptionError("start and end must differ")
     middle, half_width = (

@@ -1,7 +1,6 @@
 """From the rough edges beside guides to shapes, by the refinement and the fits that `detect` uses."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from edgefit.kernels.guided.points import TRUSTED
 from edgefit.vision.frames import rectified_points
 from edgefit.vision.guides import Guide
 from edgefit.vision.measuring import Measured, Outlines, measure_shapes, outlines_through
+from edgefit.vision.scene import planes_for_refinement
 from edgefit.vision.search import RoughEdge, chosen_edges, too_little
 from edgefit.vision.view import View
 
@@ -68,23 +68,17 @@ def _fit(view: View, guides: list[Guide], edges: list[RoughEdge]) -> Iterator[Sh
 
 
 def find_polynomial_along(view: View, guide: Guide) -> Shape:
-    from edgefit.fitting.api import fit_polynomial  # the point fits are slow to import
-    from edgefit.vision.polynomials import as_arcs
+    from edgefit.vision.polynomials import as_arcs, polynomial_through  # the point fits are slow to import
 
     (edge,) = chosen_edges(view, guide)
     points = _trimmed(guide, edge).copy()
     measured = _measure(view, points, as_arcs(points.shape[1], edge.spread), [edge])
     try:
-        curve = fit_polynomial(
-            measured.points, guide.degree, weights=measured.weights, robust=True, angle_deg=guide.angle_deg
-        )
+        curve = polynomial_through(measured, guide.degree, guide.angle_deg, light_right=edge.rising)
     except FitError as error:
         raise EdgeNotFound(f"the edge near the guess determines no polynomial: {error}") from error
     if failure := _misfit(guide, edge, np.mean(np.abs(curve.distance(curve.points)) < _near(guide, edge))):
         raise failure
-    contrast, blur = (float(np.median(measured.rows[name])) for name in ("contrast", "blur"))
-    polarity = "light_right" if edge.rising else "dark_right"
-    curve = replace(curve, contrast=contrast, blur=blur, polarity=polarity)
     return curve.scaled(view.units.scale)
 
 
@@ -98,7 +92,8 @@ def _trimmed(guide: Guide, edge: RoughEdge) -> np.ndarray:
 
 
 def _measure(view: View, points: np.ndarray, outlines: Outlines, edges: list[RoughEdge]) -> Measured:
-    planes, noise = view.light(sum(edge.noise for edge in edges) / len(edges))
+    mean_noise = sum(edge.noise for edge in edges) / len(edges)
+    planes, noise = planes_for_refinement(view.scene, view.planes, mean_noise)
     if not points[TRUSTED].all():
         outlines = _with_bumps(outlines, points[TRUSTED])
     return measure_shapes(planes, noise, rectified_points(view.frame, points[:TRUSTED]), outlines, view.frame)

@@ -2,15 +2,17 @@
 
 import cmath
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from edgefit.errors import OptionError
+from edgefit.fitting.inputs import check_choice
 from edgefit.geometry.columns import CIRCLE, ELLIPSE, LINE, POLYNOMIAL
 from edgefit.geometry.rows import HIGHEST_ROW_DEGREE
+from edgefit.vision.options import require_positive
 from edgefit.vision.units import Units
 
 POLARITIES = {"any": 0, "dark_to_light": 1, "light_to_dark": -1}
@@ -30,8 +32,8 @@ class Rule(NamedTuple):
 
     def validate(self) -> None:
         require_positive("search", self.search)
-        _require_choice("polarity", self.polarity, POLARITIES)
-        _require_choice("edge", self.edge, EDGES)
+        check_choice("polarity", self.polarity, POLARITIES)
+        check_choice("edge", self.edge, EDGES)
         if not 0 < self.min_coverage <= 1:
             raise OptionError(f"min_coverage must be a share above 0 and at most 1, not {self.min_coverage}")
 
@@ -53,11 +55,12 @@ class Guide(NamedTuple):
         return Guide(self.kind, self.path * turn + shift, self.normals * turn, *self[3:])
 
 
+def ends_in_frame(start: ArrayLike, end: ArrayLike, units: Units) -> tuple[complex, complex]:
+    return units.into_frame(as_complex("start", start))[0], units.into_frame(as_complex("end", end))[0]
+
+
 def line_guide(start: ArrayLike, end: ArrayLike, *, rule: Rule, units: Units) -> Guide:
-    first, last = (
-        units.into_frame(as_complex(name, point))[0] for name, point in (("start", start), ("end", end))
-    )
-    return straight_guide(first, last, rule)
+    return straight_guide(*ends_in_frame(start, end, units), rule)
 
 
 def straight_guide(start: complex, end: complex, rule: Rule) -> Guide:
@@ -176,13 +179,3 @@ def _extent(start_deg: float, sweep_deg: float) -> tuple[float, float]:
 def _require_finite(name: str, value: float) -> None:
     if not math.isfinite(value):
         raise OptionError(f"{name} must be a finite number, not {value}")
-
-
-def require_positive(name: str, value: float) -> None:
-    if not 0 < value < math.inf:
-        raise OptionError(f"{name} must be above zero, not {value}")
-
-
-def _require_choice(name: str, value: str, valid: Collection[str]) -> None:
-    if value not in valid:
-        raise OptionError(f"{name} must be one of {', '.join(valid)}, not {value!r}")

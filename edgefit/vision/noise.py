@@ -39,6 +39,12 @@ class Noise(NamedTuple):
         return self.slope / NOISE_GAIN
 
 
+def _grey_step(least_difference: float, span: float) -> float:
+    """The step between grey levels. The least difference between a drawing's pixels is an edge instead."""
+    is_rounding = MIN_LEVELS * least_difference <= span and least_difference <= max(1.0, DRAWN_STEP * span)
+    return max(least_difference if is_rounding else DRAWN_STEP * span, FINEST_STEP * span)
+
+
 def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     patches = np.empty((3, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
     count, low, high, step, steepest, steep_share, spanning_share, white = sample_patches(
@@ -58,12 +64,7 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     if low == high:
         values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
         low, high = float(values.min()), float(values.max())
-    step = max(
-        step
-        if MIN_LEVELS * step <= high - low and step <= max(1.0, DRAWN_STEP * (high - low))
-        else DRAWN_STEP * (high - low),
-        FINEST_STEP * (high - low),
-    )
+    step = _grey_step(step, high - low)
     floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
         max(measured, floor),

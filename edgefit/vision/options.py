@@ -35,6 +35,11 @@ def check_count(name: str, value: int, high: float = math.inf) -> None:
     check_number(name, value, 1, high)
 
 
+def require_positive(name: str, value: float) -> None:
+    if not 0 < value < math.inf:
+        raise OptionError(f"{name} must be above zero, not {value}")
+
+
 def check_sensitivity(sensitivity: float) -> None:
     check_number("sensitivity", sensitivity, 0.01, 10)
 

@@ -45,7 +45,7 @@ class Pipeline(NamedTuple):
     def shapes_of(self, pieces: Pieces, sharp_only: bool = False) -> Measured:
         trace, points, table = pieces
         outlines = join_into_outlines(trace, points, table, sharp_only)
-        planes, noise = planes_for_refinement(trace.level.scene, trace.level.planes, trace.level.noise)
+        planes, noise = planes_for_refinement(trace.level.scene, trace.level.planes, trace.level.noise.pixel)
         measure = partial(measure_shapes, planes, noise, frame=trace.level.frame, threads=self.threads)
         found = measure(points, outlines)
         found.rows["kind"][outlines.table["absorbed"][: len(found.rows)] != 0] = FAILED

@@ -20,10 +20,8 @@ Measure = Callable[[np.ndarray, Outlines], Measured]
 
 ARC_POINTS = 40  # a polynomial is refined as arcs of about this many points
 MIN_SPREADS = 16  # a shorter run shows no more than its blur
-CORNER_SPREADS, CORNER_TURN = (
-    2,
-    math.radians(35),
-)  # a turn this large within this reach on each side is a corner
+# A turn this large within this reach on each side is a corner.
+CORNER_SPREADS, CORNER_TURN = 2, math.radians(35)
 MAX_SLOPE_TURN = math.radians(80)  # from the frame's x axis; steeper, y is hardly a function of x
 MAX_RMS = 0.3  # px, beyond the peaks' own scatter; a run that fits worse is halved
 EXPLAINED_SHARE = 0.85
@@ -80,12 +78,15 @@ def _owners(outlines: Outlines, rows: np.ndarray, kinds: tuple[int, ...], point_
 
 def _fit(own: np.ndarray, degree: int, angle_deg: float, measure: Measure) -> Polynomial:
     arcs = measure(own, as_arcs(own.shape[1], float(np.median(own[columns.SPREAD]))))
+    run, _ = axes(angle_deg) @ (arcs.points[-1] - arcs.points[0])
+    return polynomial_through(arcs, degree, angle_deg, light_right=run > 0)  # as it is along a chain
+
+
+def polynomial_through(arcs: Measured, degree: int, angle_deg: float, *, light_right: bool) -> Polynomial:
     curve = fit_polynomial(arcs.points, degree, weights=arcs.weights, robust=True, angle_deg=angle_deg)
-    forward = (axes(angle_deg) @ (arcs.points[-1] - arcs.points[0]))[
-        0
-    ] > 0  # chains have the light on their right
     contrast, blur = (float(np.median(arcs.rows[name])) for name in ("contrast", "blur"))
-    return replace(curve, contrast=contrast, blur=blur, polarity="light_right" if forward else "dark_right")
+    polarity = "light_right" if light_right else "dark_right"
+    return replace(curve, contrast=contrast, blur=blur, polarity=polarity)
 
 
 def with_polynomials(

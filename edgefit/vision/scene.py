@@ -173,9 +173,9 @@ def planes_for_peaks(scene: Scene) -> tuple[Planes, Noise]:
     return planes, estimate_noise(planes, scene.mask)
 
 
-def planes_for_refinement(scene: Scene, peak_planes: Planes, noise: Noise) -> tuple[Planes, float]:
-    """The planes in which grey values are fitted, and their noise."""
+def planes_for_refinement(scene: Scene, peak_planes: Planes, noise: float) -> tuple[Planes, float]:
+    """The planes in which grey values are fitted, and what the pixel noise of `peak_planes` is there."""
     if scene.decoding is None and peak_planes.channels == 1:
-        return peak_planes, noise.pixel
+        return peak_planes, noise
     planes = planes_of(scene.pixels, peak_planes.height, peak_planes.width, scene.decoding)
-    return planes, noise.pixel * (1.0 if scene.decoding is None else DECODED_NOISE_GAIN)
+    return planes, noise * (1.0 if scene.decoding is None else DECODED_NOISE_GAIN)

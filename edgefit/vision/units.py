@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from edgefit.errors import OptionError
+from edgefit.vision.options import require_positive
 
 if TYPE_CHECKING:
     from edgefit.metrology.calibration import Calibration
@@ -26,8 +27,8 @@ class Units:
     def __post_init__(self) -> None:
         if self.mm_per_px is not None and self.calibration is not None:
             raise OptionError("give mm_per_px or a calibration, not both")
-        if self.mm_per_px is not None and not 0 < self.mm_per_px < math.inf:
-            raise OptionError(f"mm_per_px must be above zero, not {self.mm_per_px}")
+        if self.mm_per_px is not None:
+            require_positive("mm_per_px", self.mm_per_px)
         if self.calibration is not None and not hasattr(self.calibration, "forward"):
             raise OptionError("calibration must be a Calibration, such as Calibration.load(path) gives")
 

@@ -6,12 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from edgefit.io.images import read_image
-from edgefit.kernels.detection.peaks import NOISE_GAIN
 from edgefit.kernels.detection.planes import Planes, planes_of
 from edgefit.vision.frames import Frame
 from edgefit.vision.guides import Guide
-from edgefit.vision.noise import Noise
-from edgefit.vision.scene import Gamma, Scene, choose_gamma, planes_for_peaks, planes_for_refinement, scene_of
+from edgefit.vision.scene import Gamma, Scene, choose_gamma, planes_for_peaks, scene_of
 from edgefit.vision.units import Units
 
 _WINDOW_MARGIN_PX = 80  # the refinement of a very soft edge reads this far
@@ -24,10 +22,6 @@ class View(NamedTuple):
     frame: Frame
     units: Units
     grey_step: float  # between neighbouring grey levels
-
-    def light(self, noise: float) -> tuple[Planes, float]:
-        """The planes in which grey values are fitted, and what the noise of `planes` is there."""
-        return planes_for_refinement(self.scene, self.planes, Noise(noise * NOISE_GAIN, 0.0, 0.0, 1.0, False))
 
     def across(self, guide: Guide, stride: int) -> tuple[np.ndarray, np.ndarray]:
         """A guide's path in this view's px, and the steps of `stride` px along its normals."""

@@ -10,7 +10,8 @@ from edgefit.geometry.columns import CIRCLE, CONIC, ELLIPSE, LINE, SHAPE_ROW
 from edgefit.geometry.rows import shape_from_row
 from edgefit.kernels import moments, status
 from edgefit.kernels.compiler import _jit
-from edgefit.kernels.shape_fit import fit_shape, set_extent
+from edgefit.kernels.shape_fit import fit_shape
+from edgefit.kernels.shape_row import set_extent
 
 OVAL = Ellipse(center=[500, 400], semi_axes=[50, 30], angle_deg=25, start_deg=300, sweep_deg=340)
 EDGES = {

@@ -21,7 +21,8 @@ from edgefit.kernels.detection.stations import (
 )
 from edgefit.kernels.lanes import LANES
 from edgefit.kernels.moments import Implicit, load_implicit
-from edgefit.kernels.shape_fit import fit_shape, set_extent
+from edgefit.kernels.shape_fit import fit_shape
+from edgefit.kernels.shape_row import set_extent
 
 PLACE, REFINE, FIT = 1, 2, 4  # the steps of `measure_outlines`
 ALL_STEPS = PLACE | REFINE | FIT

@@ -73,10 +73,8 @@ WALL_WIDENING = 3.0  # of the variance, for what the far side of a thin wall lea
 
 CHANCE_MISFIT = 2.5  # a station's own misfit is up to this many times the block's by chance
 LEAST_STATION_STD = 0.01  # px; keeps a few very clear stations from outweighing the rest
-DESCRIBED_NOISES, DESCRIBED_SHARE = (
-    3.0,
-    0.12,
-)  # the misfit, and its share of the step, that still gives an edge
+# The misfit, and its share of the step, that still gives an edge.
+DESCRIBED_NOISES, DESCRIBED_SHARE = 3.0, 0.12
 UNDESCRIBED_STD = 0.45  # blurs
 
 
