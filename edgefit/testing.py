@@ -41,7 +41,7 @@ def assert_matches_baseline(
     if os.environ.get(UPDATE_VARIABLE) == "1" if update is None else update:
         update_baseline(photo, path, options, tolerance)
         return
-    found, changes, problem, _ = compare_with_baseline(photo, path, options, tolerance)
+    found, changes, problem, *_ = compare_with_baseline(photo, path, options, tolerance)
     if not (changes or problem):
         return
     lines = [problem] if problem else list(map(str, changes))

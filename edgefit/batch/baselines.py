@@ -19,7 +19,10 @@ from edgefit.geometry.detections import Detections
 from edgefit.io.files import write_text
 from edgefit.io.images import Photo
 from edgefit.metrology.comparison import TOLERANCE, Change, compare
-from edgefit.metrology.steadiness import LOST, Wander, beyond_noise, wander_of
+from edgefit.metrology.edge_changes import EdgeChanges
+from edgefit.metrology.edge_samples import EdgeSamples
+from edgefit.metrology.shots import changes_between_shots
+from edgefit.metrology.steadiness import LOST, Wander, wander_of
 from edgefit.vision.detect import detect
 
 _NAME = re.compile(r"(?P<image>.+)\.baseline(\.(?P<page>\d+))?\.json")
@@ -44,12 +47,11 @@ class Baseline:
     tolerance: float
     pixels: str  # a digest of the image
     wander: Wander
+    edges: EdgeSamples | None  # a baseline need not have them
 
     def save(self, path: Path) -> None:
         """A line for each shape, so that a diff shows which of them changed."""
-        options = dict(self.options)
-        if "mask" in options:
-            options["mask"] = Path(os.path.relpath(options["mask"], path.parent)).as_posix()
+        options = _as_stored(self.options, path)
         name = self.found.path and Path(self.found.path).name
         document = replace(self.found, path=name).to_dict()
         for record in document["shapes"]:
@@ -60,7 +62,9 @@ class Baseline:
         head = "".join(
             f'  "{key}": {json.dumps(value, default=_as_list)},\n' for key, value in document.items()
         )
-        write_text(path, f'{{\n{head}  "shapes": [\n{shapes}\n  ]\n}}\n', inputs=[self.found.path])
+        edges = json.dumps(None if self.edges is None else self.edges.to_dict(), separators=(",", ":"))
+        text = f'{{\n{head}  "shapes": [\n{shapes}\n  ],\n  "edges": {edges}\n}}\n'
+        write_text(path, text, inputs=[self.found.path])
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -71,6 +75,8 @@ class Baseline:
             _check(options, document["tolerance"])
             moves = {shape["id"]: shape["wander"] for shape in document["shapes"] if "wander" in shape}
             wander = {id: LOST if move == "lost" else float(move) for id, move in moves.items()}
+            record = document.get("edges")
+            edges = None if record is None else EdgeSamples.from_dict(record, min(found.width, found.height))
         except KeyError as error:
             raise FileError(f"cannot read the baseline {path}: it has no {error}") from error
         except (OSError, TypeError, ValueError, FileError) as error:
@@ -79,7 +85,7 @@ class Baseline:
             ) from error
         if "mask" in options:
             options["mask"] = os.path.abspath(path.parent / options["mask"])
-        return cls(found, options, document["tolerance"], document.get("pixels", ""), wander)
+        return cls(found, options, document["tolerance"], document.get("pixels", ""), wander, edges)
 
 
 def _check(options: dict[str, Any], tolerance: float) -> None:
@@ -89,6 +95,12 @@ def _check(options: dict[str, Any], tolerance: float) -> None:
         raise OptionError("a baseline stores its mask as a path, so the mask must be a file")
     if not 0 < tolerance < math.inf:
         raise OptionError(f"the tolerance must be a number above zero, not {tolerance}")
+
+
+def _as_stored(options: dict[str, Any], path: Path) -> dict[str, Any]:
+    if "mask" in options:
+        options = options | {"mask": Path(os.path.relpath(options["mask"], path.parent)).as_posix()}
+    return json.loads(json.dumps(options, default=_as_list))
 
 
 def _as_list(value: Any) -> Any:
@@ -110,6 +122,7 @@ class Comparison(NamedTuple):
     changes: list[Change]
     problem: str | None = None
     within_noise: int = 0  # further changes, of a kind that noise alone makes
+    lacks_edges: bool = False  # the baseline has none to check those against
 
     @property
     def passed(self) -> bool:
@@ -127,7 +140,8 @@ def update_baseline(
     _check(options, tolerance)
     find: Callable[[Photo], Detections] = partial(detect, threads=threads, **options)
     found = find(photo)
-    Baseline(found, options, tolerance, _digest(photo), wander_of(photo, found, find, tolerance)).save(path)
+    wander, edges = wander_of(photo, found, find, tolerance), EdgeSamples.of(photo, options, threads)
+    Baseline(found, options, tolerance, _digest(photo), wander, edges.thinned()).save(path)
     return found
 
 
@@ -150,9 +164,20 @@ def compare_with_baseline(
     found = find(photo)
     if _digest(photo) == stored.pixels:  # in the very same pixels, no change is down to noise
         return Comparison(found, compare(stored.found, found, tolerance))
-    changes = compare(stored.found, found, tolerance, significance=0)
-    real = changes and beyond_noise(changes, stored.wander, wander_of(photo, found, find, tolerance))
-    return Comparison(found, real, within_noise=len(changes) - len(real))
+    edges = None
+    if stored.edges is not None:
+        now = EdgeSamples.of(photo, stored.options, threads, stored.edges.shrink)
+        edges = EdgeChanges(stored.edges, now, stored.found.noise or math.inf, tolerance)
+    changes, within_noise = changes_between_shots(
+        stored.found,
+        found,
+        tolerance,
+        wander_before=stored.wander,
+        find_wander_after=partial(wander_of, photo, found, find, tolerance),
+        edges=edges,
+        same_options=not options or _as_stored(options, path) == _as_stored(stored.options, path),
+    )
+    return Comparison(found, changes, within_noise=within_noise, lacks_edges=edges is None)
 
 
 def _digest(photo: Photo) -> str:

@@ -70,7 +70,8 @@ class CheckJob(Job[Comparison]):
             return Outcome(DONE, f"stored {result.found.summary()}")
         if result.passed:
             noise = f"; {counted(result.within_noise, 'change')} within noise" if result.within_noise else ""
-            return Outcome(PASSED, result.found.summary() + noise)
+            hint = "; --update stores its edges, for a stricter check" if noise and result.lacks_edges else ""
+            return Outcome(PASSED, result.found.summary() + noise + hint)
         if result.problem:
             return Outcome(FAILED, f"{result.problem}; --update stores a new one")
         counts = Counter(change.kind for change in result.changes)

@@ -45,7 +45,7 @@ def command(image: Path, output: Path | None, no_overlay: bool, **options: Any) 
     recipe = teach(image, output, **options)
     inspection = recipe.run(image)
     rows = [
-        (name, verdict, verdict.check.min or "", verdict.check.max)
+        (name, verdict, "" if verdict.check.min is None else verdict.check.min, verdict.check.max)
         for name, verdict in inspection.checks.items()
     ]
     print_table(("check", "good part", "min", "max"), rows, align="<>>>")

@@ -8,18 +8,21 @@ from edgefit.geometry.circle import Arc
 from edgefit.geometry.detections import Detections
 from edgefit.geometry.shape import Shape
 
+Pair = tuple[Shape | None, Shape | None]
+
 TOLERANCE = 0.1  # px
 # A move must exceed this many standard deviations, which noise does about once in 100,000 shapes.
 _SIGNIFICANCE = 5.0
 _OUTLINE_POINTS = 33
 _CANDIDATES = 4  # the shapes with the most similar bounding boxes
+_PAIRS_AT_ONCE = 16  # their distances then stay in the cache
 # Two outlines are one edge if their mean gap is below so many px, or this share of their length.
 _SAME_TYPE_GAP, _SAME_TYPE_SHARE = 5.0, 0.15
 _OTHER_TYPE_GAP, _OTHER_TYPE_SHARE = 2.0, 0.05
 # Ends are far less certain than positions: each may wander by a few px and blurs, and along a fading edge.
 _LENGTH_SLACK, _LENGTH_BLURS, _LENGTH_SHARE = 6.0, 6.0, 0.1
 # An edge may bend while its fit stays put. Its rms then grows by more than a noisier shot explains.
-_FORM_FACTOR, _FORM_TOLERANCES = 4.0, 2.0
+_FORM_FACTOR, FORM_TOLERANCES = 4.0, 2.0
 
 
 class Change(NamedTuple):
@@ -69,17 +72,17 @@ def compare(
     before: Detections, after: Detections, tolerance: float = TOLERANCE, significance: float = _SIGNIFICANCE
 ) -> list[Change]:
     """The changes between two results in px. A shape may move by `tolerance`, or by `significance` std."""
+    changes = (difference(*pair, tolerance, significance) for pair in pairs_of(before, after))
+    return list(filter(None, changes))
+
+
+def pairs_of(before: Detections, after: Detections) -> list[Pair]:
+    """Each shape as it was and as it is, with None where it has no partner."""
     old, new = list(before), list(after)
     partners = _match(old, new)
-    changes = [
-        _difference(shape, new[partners[index]], tolerance, significance)
-        if index in partners
-        else Change("vanished", shape, None)
-        for index, shape in enumerate(old)
-    ]
     taken = set(partners.values())
-    changes += [Change("appeared", None, shape) for index, shape in enumerate(new) if index not in taken]
-    return [change for change in changes if change is not None]
+    pairs: list[Pair] = [(shape, new[partners[k]] if k in partners else None) for k, shape in enumerate(old)]
+    return pairs + [(None, shape) for k, shape in enumerate(new) if k not in taken]
 
 
 def _match(old: list[Shape], new: list[Shape]) -> dict[int, int]:
@@ -95,16 +98,24 @@ def _match(old: list[Shape], new: list[Shape]) -> dict[int, int]:
         np.hstack([side.min(axis=1), side.max(axis=1)]) for side in (old_outlines, new_outlines)
     )
     nearest = KDTree(new_boxes).query(old_boxes, k=range(1, min(_CANDIDATES, len(new)) + 1))[1]
-    pairs = []
-    for index, candidates in enumerate(nearest):
-        own, others = old_outlines[index][None], new_outlines[candidates]
-        gaps = (_mean_gaps(own, others) + _mean_gaps(others, own)) / 2
-        length = np.hypot(*np.diff(own[0], axis=0).T).sum()
-        same = max(_SAME_TYPE_GAP, _SAME_TYPE_SHARE * length)
-        other = max(_OTHER_TYPE_GAP, _OTHER_TYPE_SHARE * length)
-        for gap, candidate in zip(gaps.tolist(), candidates.tolist(), strict=True):
-            if gap <= (same if old[index].type == new[candidate].type else other):
-                pairs.append((gap, index, candidate))
+    olds, news = np.repeat(np.arange(len(old)), nearest.shape[1]), nearest.ravel()
+    lengths = np.linalg.norm(np.diff(old_outlines, axis=1), axis=2).sum(axis=1)[olds]
+    old_types, new_types = (np.array([shape.type for shape in side]) for side in (old, new))
+    limits = np.where(
+        old_types[olds] == new_types[news],
+        np.maximum(_SAME_TYPE_GAP, _SAME_TYPE_SHARE * lengths),
+        np.maximum(_OTHER_TYPE_GAP, _OTHER_TYPE_SHARE * lengths),
+    )
+    # The gap between two boxes is the least that their outlines can have.
+    box_gaps = np.maximum(
+        old_boxes[olds, :2] - new_boxes[news, 2:], new_boxes[news, :2] - old_boxes[olds, 2:]
+    )
+    close = np.flatnonzero(box_gaps.max(axis=1) <= limits)
+    gaps = np.full(len(olds), np.inf)
+    for some in np.array_split(close, len(close) // _PAIRS_AT_ONCE + 1):
+        own, others = old_outlines[olds[some]], new_outlines[news[some]]
+        gaps[some] = (_mean_gaps(own, others) + _mean_gaps(others, own)) / 2
+    pairs = zip(*(column[gaps <= limits].tolist() for column in (gaps, olds, news)), strict=True)
     partners: dict[int, int] = {}
     taken = set()
     for _, index, candidate in sorted(pairs):
@@ -115,26 +126,32 @@ def _match(old: list[Shape], new: list[Shape]) -> dict[int, int]:
 
 
 def _mean_gaps(outlines: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The mean distance from each outline's points to the other polyline. Both are (N or 1, points, 2)."""
+    """The mean distance from each outline's points to the other polyline. Both are (N, points, 2)."""
     points, nodes = outlines.view(complex), others.view(complex).swapaxes(1, 2)
     offsets, steps = points - nodes[..., :-1], np.diff(nodes)
-    along = (offsets * steps.conj()).real / (np.abs(steps) ** 2 + 1e-30)
+    along = (offsets * (steps.conj() / (np.abs(steps) ** 2 + 1e-30))).real
     return np.abs(offsets - along.clip(0, 1) * steps).min(axis=2).mean(axis=1)
 
 
-def _difference(old: Shape, new: Shape, tolerance: float, significance: float) -> Change | None:
+def difference(old: Shape | None, new: Shape | None, tolerance: float, significance: float) -> Change | None:
+    if old is None or new is None:
+        return Change("appeared" if new else "vanished", old, new)
     shorter, longer = sorted((old, new), key=lambda shape: shape.length)
     points = shorter.outline(_OUTLINE_POINTS)
     moves = np.abs(np.abs(longer.distance(points)) - np.abs(shorter.distance(points)))
-    allowed = np.fmax(tolerance, significance * np.hypot(old.distance_std(points), new.distance_std(points)))
+    allowed = np.full(len(points), tolerance)
+    if significance and moves.max() > tolerance:
+        allowed = np.fmax(
+            allowed, significance * np.hypot(old.distance_std(points), new.distance_std(points))
+        )
     worst = np.argmax(np.where(moves > allowed, moves, 0))
     if old.type != new.type:
         return Change("changed type", old, new, float(moves.max()), tolerance)
     if moves[worst] > allowed[worst]:
         return Change("moved", old, new, float(moves[worst]), float(allowed[worst]))
     smoother, rougher = sorted((old.rms, new.rms))
-    if rougher > max(_FORM_FACTOR * smoother, smoother + _FORM_TOLERANCES * tolerance) and smoother:
-        return Change("moved", old, new, rougher - smoother, _FORM_TOLERANCES * tolerance)
+    if rougher > max(_FORM_FACTOR * smoother, smoother + FORM_TOLERANCES * tolerance) and smoother:
+        return Change("moved", old, new, rougher - smoother, FORM_TOLERANCES * tolerance)
     gain = new.length - old.length
     slack = max(
         _LENGTH_SLACK + _LENGTH_BLURS * (old.blur or 0), _LENGTH_SHARE * old.length, 2 * np.pi * tolerance

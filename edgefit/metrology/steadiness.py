@@ -42,15 +42,13 @@ def wander_of(
     return wander
 
 
-def beyond_noise(changes: list[Change], before: Wander, after: Wander) -> list[Change]:
-    """Those that go further than noise can take the shape, in the earlier image and in the later one."""
-    real = []
-    for change in changes:
-        sides = (change.before, before), (change.after, after)
-        reach = _MARGIN * max(wander.get(shape.id or 0, -1) for shape, wander in sides if shape)
-        if _move(change) > reach:
-            real.append(change._replace(tolerance=reach) if change.kind == "moved" and reach > 0 else change)
-    return real
+def beyond_wander(change: Change, before: Wander, after: Wander) -> Change | None:
+    """The change, if it goes further than noise takes the shape in the earlier image and in the later one."""
+    sides = (change.before, before), (change.after, after)
+    reach = _MARGIN * max(wander.get(shape.id or 0, -1) for shape, wander in sides if shape)
+    if _move(change) <= reach:
+        return None
+    return change._replace(tolerance=reach) if change.kind == "moved" and reach > 0 else change
 
 
 def _move(change: Change) -> float:

@@ -10,10 +10,10 @@ from edgefit.io.images import MAX_PIXELS, ImageLike, read_image
 from edgefit.kernels.detection import chains as columns
 from edgefit.text import counted
 from edgefit.vision.options import check_sensitivity
-from edgefit.vision.resolution import coarser_level, looks_sharp
+from edgefit.vision.resolution import coarser_level, looks_sharp, shrunk_level
 from edgefit.vision.scene import Gamma, choose_gamma, linearised
 from edgefit.vision.threads import thread_count
-from edgefit.vision.tracing import finest_level, trace_edges
+from edgefit.vision.tracing import Level, finest_level, trace_edges
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -56,8 +56,18 @@ def edges(
     photo = linearised(photo, choose_gamma(gamma, photo))
     check_sensitivity(sensitivity)
     level, threads = finest_level(photo, 1.0, region, mask), thread_count(threads)
-    coarse = None if looks_sharp(level) else coarser_level(level, threads, least_share=0.5)
-    trace = trace_edges(coarse or level, float(sensitivity), threads).compacted()
+    return edges_at(level_for_edges(level, threads), sensitivity, threads, level.photo_noise)
+
+
+def level_for_edges(finest: Level, threads: int, factor: int | None = None) -> Level:
+    """Shrunk by `factor`; by default as far as suits most of the edges."""
+    if factor is not None:
+        return finest if factor == 1 else shrunk_level(finest, factor)
+    return (None if looks_sharp(finest) else coarser_level(finest, threads, least_share=0.5)) or finest
+
+
+def edges_at(level: Level, sensitivity: float, threads: int, noise: float | None) -> Edges:
+    trace = trace_edges(level, float(sensitivity), threads).compacted()
     points, chains = trace.points, trace.chains
     table, counts = points.astype(np.float64), chains[:, columns.COUNT]
     # A step of height h, spread over a Gaussian s px wide, has the slope h / (sqrt(2π)·s).
@@ -68,5 +78,5 @@ def edges(
         contrast=contrast,
         chain=np.repeat(np.arange(len(counts)), counts),
         closed=chains[:, columns.CLOSED] != 0,
-        noise=level.photo_noise,
+        noise=noise,
     )

@@ -47,7 +47,11 @@ def coarser_level(level: Level, threads: int, least_share: float) -> Level | Non
     factor = round(
         float(np.quantile(blurs[wide], 0.5, weights=weights[wide], method="inverted_cdf")) / SHRUNK_BLUR
     )
-    return level_of(shrunk(scene, factor), level.frame._replace(factor=factor))
+    return shrunk_level(level, factor)
+
+
+def shrunk_level(level: Level, factor: int) -> Level:
+    return level_of(shrunk(level.scene, factor), level.frame._replace(factor=factor))
 
 
 def keep_wide(found: Measured) -> bool:
