@@ -14,6 +14,7 @@ CAMERAS = {
     "soft": Camera(blur=2.2, noise=2),
     "noisy": Camera(blur=0.9, noise=10),
     "faint": Camera(blur=0.9, noise=2, background=135, foreground=110),
+    "murky": Camera(blur=1.5, noise=8, background=150, foreground=100),
     "shaded": Camera(blur=0.9, noise=2, shading=0.5),
     "defocused": Camera(blur=0.9, noise=2, defocus=2.5),
 }

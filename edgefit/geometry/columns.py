@@ -26,3 +26,9 @@ SHAPE_ROW = np.dtype(
         ("count", np.int64),
     ]
 )
+
+
+def closed_rows(rows: np.ndarray) -> np.ndarray:
+    """True for whole circles and whole ellipses."""
+    kind, sweeps = rows["kind"], rows["geometry"].T[[4, 6]]
+    return np.select([kind == CIRCLE, kind == ELLIPSE], sweeps) >= 360

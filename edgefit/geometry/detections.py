@@ -153,8 +153,7 @@ class Detections(Sequence[Kind], Generic[Kind]):
     @property
     def closed(self) -> np.ndarray:
         """True for whole circles and whole ellipses."""
-        kind, geometry = self.rows["kind"], self.rows["geometry"]
-        return np.select([kind == columns.CIRCLE, kind == columns.ELLIPSE], geometry.T[[4, 6]]) >= 360
+        return columns.closed_rows(self.rows)
 
     # Selection
 

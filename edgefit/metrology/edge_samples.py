@@ -27,7 +27,7 @@ class EdgeSamples:
     places: np.ndarray  # x + iy
     normals: np.ndarray  # complex, of length 1, towards the brighter side
     contrast: np.ndarray  # grey levels
-    shrink: int  # soft edges are traced in an image this many times smaller
+    shrink: int  # soft or noisy edges are traced in an image this many times smaller
     apart: np.ndarray  # the indices of samples that share no edge point, and so have independent noise
 
     @classmethod

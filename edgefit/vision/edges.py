@@ -9,6 +9,7 @@ import numpy as np
 from edgefit.io.images import MAX_PIXELS, ImageLike, read_image
 from edgefit.kernels.detection import chains as columns
 from edgefit.text import counted
+from edgefit.vision.faintness import drowns_in_noise, is_noisy, pieces_at, quieter_level
 from edgefit.vision.options import check_sensitivity
 from edgefit.vision.resolution import coarser_level, looks_sharp, shrunk_level
 from edgefit.vision.scene import Gamma, choose_gamma, linearised
@@ -63,7 +64,10 @@ def level_for_edges(finest: Level, threads: int, factor: int | None = None) -> L
     """Shrunk by `factor`; by default as far as suits most of the edges."""
     if factor is not None:
         return finest if factor == 1 else shrunk_level(finest, factor)
-    return (None if looks_sharp(finest) else coarser_level(finest, threads, least_share=0.5)) or finest
+    level = (None if looks_sharp(finest) else coarser_level(finest, threads, least_share=0.5)) or finest
+    if is_noisy(level) and drowns_in_noise(level, pieces_at(level, 1.0, threads)):
+        return quieter_level(level, 1.0, threads) or level
+    return level
 
 
 def edges_at(level: Level, sensitivity: float, threads: int, noise: float | None) -> Edges:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT, NOISE_GAIN
 from edgefit.kernels.detection.planes import Planes
-from edgefit.kernels.detection.survey import sample_patches
+from edgefit.kernels.detection.survey import ANY_SLOPE, HIGH, LOW, PATCH_ROWS, SLOPE, sample_patches
 
 NO_MASK = np.empty((0, 0), np.uint8)
 
@@ -18,6 +18,12 @@ LEAST_NOISE_STEPS = 1.75  # compression flattens the noise, yet leaves errors th
 # The flattest tenth of the patches is free of texture, but tells the noise only to 7%.
 LOW_TENTH_MARGIN, EVEN_MARGIN = 1.25, 1.15
 MIN_LEVELS = 8  # with fewer steps in its range, an image is a drawing, and its steps are edges
+# Shares of the patches that are not flat. Noise of a third of a level exceeds the first; noise that is
+# clipped at black or white exceeds the second, while a clipped part or backlight is flat.
+FLICKER_SHARE, CLIPPED_NOISE_SHARE = 0.25, 0.75
+NOISE_SWING = 0.75  # of the range; 25 pixels of noise reach about 2.3 of the 3.7 deviations that all do
+TAIL_SHARE = 1 / 3  # the outermost levels of noise are at most this common, beside its middle one
+HISTOGRAM_STRIDE = 13  # a prime, so in step with few patterns
 DRAWN_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
 # A fine pattern leaves no flat patch. It gives itself away by the ratio of the two quantiles, or
 # by smooth swings between two levels, and then passes for noise of at most this share of the range.
@@ -39,6 +45,32 @@ class Noise(NamedTuple):
         return self.slope / NOISE_GAIN
 
 
+def _busy_share(patches: np.ndarray) -> float:
+    """Of the patches: those that hold more than one grey level."""
+    return float(np.mean(patches[LOW] < patches[HIGH]))
+
+
+def _is_clipped_noise(patches: np.ndarray, low: float, high: float) -> bool:
+    """Noise about black or white is everywhere, and rarely nears the other extreme, as a pattern does."""
+    if _busy_share(patches) < CLIPPED_NOISE_SHARE:
+        return False
+    return bool(np.quantile(patches[HIGH] - patches[LOW], 0.75) < NOISE_SWING * (high - low))
+
+
+def _values(planes: Planes, channel: int) -> np.ndarray:
+    return max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
+
+
+def _flickers(values: np.ndarray, patches: np.ndarray, white: float) -> bool:
+    """Whether pixels all over the image stray singly, or about a middle level, as a drawing's do not."""
+    if _busy_share(patches) < FLICKER_SHARE:
+        return False
+    slopes = patches[ANY_SLOPE][np.isfinite(patches[ANY_SLOPE])]
+    is_white = NOISE_GAIN * white * len(slopes) > MAX_WHITE_SHARE * slopes.sum()
+    counts = np.unique(values[::HISTOGRAM_STRIDE], return_counts=True)[1]
+    return bool(is_white or max(counts[0], counts[-1]) < TAIL_SHARE * counts.max())
+
+
 def _grey_step(least_difference: float, span: float) -> float:
     """The step between grey levels. The least difference between a drawing's pixels is an edge instead."""
     is_rounding = MIN_LEVELS * least_difference <= span and least_difference <= max(1.0, DRAWN_STEP * span)
@@ -46,11 +78,15 @@ def _grey_step(least_difference: float, span: float) -> float:
 
 
 def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
-    patches = np.empty((3, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
+    patches = np.empty((PATCH_ROWS, max(int(math.sqrt(planes.height * planes.width)), MIN_SITES)), np.float32)
     count, low, high, step, steepest, steep_share, spanning_share, white = sample_patches(
         planes, mask, channel, patches
     )
-    slopes = patches[0]
+    slopes = patches[SLOPE]
+    clipped = count <= MIN_UNCLIPPED_SHARE * len(slopes) and _is_clipped_noise(patches, low, high)
+    if clipped:
+        slopes = patches[ANY_SLOPE]
+        count = int(np.count_nonzero(np.isfinite(slopes)))
     slopes.sort()
     measured, ratio = 0.0, 1.0
     if count > MIN_UNCLIPPED_SHARE * len(slopes):
@@ -59,12 +95,15 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
         measured = min(median, LOW_TENTH_MARGIN * low_tenth)
         ratio = low_tenth / median if median else 1.0
     two_level = spanning_share > MIN_SPANNING_SHARE and NOISE_GAIN * white < MAX_WHITE_SHARE * measured
-    if two_level or not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]:
+    if not clipped and (two_level or not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]):
         measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
-        values = max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
+        values = _values(planes, channel)
         low, high = float(values.min()), float(values.max())
-    step = _grey_step(step, high - low)
+    # An empty frame from a quiet sensor has as few levels as a drawing. A mask has only 0 and 1.
+    few_levels = step == 1 and high > 1 and high - low < MIN_LEVELS
+    if not (few_levels and _flickers(_values(planes, channel), patches, white)):
+        step = _grey_step(step, high - low)
     floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
         max(measured, floor),

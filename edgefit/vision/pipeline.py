@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from edgefit.geometry.columns import POLYNOMIAL
+from edgefit.geometry.columns import POLYNOMIAL, closed_rows
 from edgefit.kernels.detection.measure import FAILED
-from edgefit.vision import resolution
+from edgefit.vision import faintness, resolution
 from edgefit.vision.frames import Rectifier, rectified_points
 from edgefit.vision.measuring import Measured, combined, measure_shapes
 from edgefit.vision.outlining import has_wide_edges, join_into_outlines, split_into_pieces
@@ -55,6 +55,20 @@ class Pipeline(NamedTuple):
 
         return with_polynomials(found, outlines, self.kinds, self.degree, trace.chains, points, measure)
 
+    def above_noise(self, pieces: Pieces, sharp_only: bool = False) -> Measured:
+        """The shapes of these pieces; or, if noise broke them up, those of a shrunk image."""
+        level = pieces.trace.level
+        if faintness.is_noisy(level) and faintness.drowns_in_noise(level, pieces.table):
+            quieter = faintness.quieter_level(level, self.sensitivity, self.threads)
+            if quieter and faintness.keep_visible(large := self.shapes_of(self.pieces_of(quieter)), level):
+                if level.frame.factor > 1:
+                    return large
+                rest = self.pieces_of(resolution.away_from(level, large, self.rectifier))
+                small = self.shapes_of(rest, sharp_only)
+                small.rows["kind"][~closed_rows(small.rows)] = FAILED  # the others are scraps
+                return combined(large, small)
+        return self.shapes_of(pieces, sharp_only)
+
     def at_every_blur(self, level: Level) -> Measured:
         """Wide edges from a shrunk image, if there are any, and the others at full size."""
         pieces = self.pieces_of(level) if resolution.looks_sharp(level) else None
@@ -62,8 +76,8 @@ class Pipeline(NamedTuple):
             coarse = resolution.coarser_level(
                 level, self.threads, SOFT_SHARE if pieces is None else WIDE_SHARE
             )
-            if coarse is not None and resolution.keep_wide(wide := self.shapes_of(self.pieces_of(coarse))):
-                sharp = self.shapes_of(
+            if coarse is not None and resolution.keep_wide(wide := self.above_noise(self.pieces_of(coarse))):
+                sharp = self.above_noise(
                     self.pieces_of(resolution.away_from(level, wide, self.rectifier)), True
                 )
                 if pieces is None:
@@ -71,4 +85,4 @@ class Pipeline(NamedTuple):
                         FAILED
                     )
                 return combined(wide, sharp)
-        return self.shapes_of(pieces or self.pieces_of(level))
+        return self.above_noise(pieces or self.pieces_of(level))

@@ -22,6 +22,7 @@ PROBE_VARIANCE = 1.0  # what filter and shrinking add to the square of the blur,
 MIN_PROBE_SIDE = 24
 NOISE_SLOPES = 6  # noise is never this steep
 VETO_BLURS = 3  # a wide edge leaves peaks this far on each side
+MIN_VETO = 4.0  # px; and a sharp one that was traced in a shrunk image
 
 
 def looks_sharp(level: Level) -> bool:
@@ -51,7 +52,7 @@ def coarser_level(level: Level, threads: int, least_share: float) -> Level | Non
 
 
 def shrunk_level(level: Level, factor: int) -> Level:
-    return level_of(shrunk(level.scene, factor), level.frame._replace(factor=factor))
+    return level_of(shrunk(level.scene, factor), level.frame._replace(factor=factor * level.frame.factor))
 
 
 def keep_wide(found: Measured) -> bool:
@@ -67,5 +68,7 @@ def away_from(level: Level, wide: Measured, rectifier: Rectifier | None) -> Leve
     for row in wide.rows[wide.rows["kind"] != FAILED]:
         points = wide.points[row["first"] : row["first"] + row["count"]]
         points = (points if rectifier is None else rectifier.backward(points)) - level.frame.origin
-        cv2.polylines(mask, [points.astype(np.int32)], False, 0, round(2 * VETO_BLURS * row["blur"]))
+        cv2.polylines(
+            mask, [points.astype(np.int32)], False, 0, round(2 * max(VETO_BLURS * row["blur"], MIN_VETO))
+        )
     return level._replace(scene=replace(scene, mask=mask))

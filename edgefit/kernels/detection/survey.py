@@ -13,7 +13,8 @@ SMOOTH, DERIVE = (1.0, 4.0, 6.0, 4.0, 1.0), (-1.0, -2.0, 0.0, 2.0, 1.0)
 CURVE = (0.0, 1.0, -2.0, 1.0, 0.0)
 MIXED_GAIN = 6 * math.sqrt(2 / math.pi)  # the mean size of its response to unit white noise
 EXTREME_SHARE = 0.1  # of the range
-SLOPE, LOW, HIGH = range(3)
+SLOPE, LOW, HIGH, ANY_SLOPE = range(4)
+PATCH_ROWS = 4
 STEEP_SHARE = 0.005  # of the range, per px; about the faintest edge of an 8-bit image
 
 
@@ -33,7 +34,7 @@ def sample_patches(planes: Planes, mask: Array, channel: int, patches: Array) ->
     """Fill the rows of `patches` with the gradient and the extremes of 5x5 patches.
 
     The gradient is infinite where a patch is of no use: masked, or reaching the darkest or the brightest
-    level seen, since clipping hides noise.
+    level seen, since clipping hides noise. ANY_SLOPE keeps it for the clipped ones.
     """
     least_step = darkest = math.inf
     brightest, mixed_sum = -math.inf, 0.0
@@ -61,7 +62,7 @@ def sample_patches(planes: Planes, mask: Array, channel: int, patches: Array) ->
     span = brightest - darkest
     count, steep, spanning, steepest, second = 0, 0, 0, 0.0, 0.0
     for site in range(patches.shape[1]):
-        slope = patches[SLOPE, site]
+        slope = patches[ANY_SLOPE, site] = patches[SLOPE, site]
         if second < slope < math.inf:
             steepest, second = max(steepest, slope), min(steepest, slope)
         steep += STEEP_SHARE * span < slope < math.inf
