@@ -8,6 +8,7 @@ import numpy as np
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT, NOISE_GAIN
 from edgefit.kernels.detection.planes import Planes
 from edgefit.kernels.detection.survey import ANY_SLOPE, HIGH, LOW, PATCH_ROWS, SLOPE, sample_patches
+from edgefit.vision.blocks import block_step
 
 NO_MASK = np.empty((0, 0), np.uint8)
 
@@ -24,6 +25,9 @@ FLICKER_SHARE, CLIPPED_NOISE_SHARE = 0.25, 0.75
 NOISE_SWING = 0.75  # of the range; 25 pixels of noise reach about 2.3 of the 3.7 deviations that all do
 TAIL_SHARE = 1 / 3  # the outermost levels of noise are at most this common, beside its middle one
 HISTOGRAM_STRIDE = 13  # a prime, so in step with few patterns
+# In grey levels: with less noise and range than this, a coder's blocks can be the most salient edges.
+FLAT_NOISE, MAX_FLAT_RANGE = 1.0, 64
+BLOCK_STEP_SHARE = 0.5  # as a step between levels, this much of the step between blocks hides them
 DRAWN_STEP, FINEST_STEP = 1 / 64, 1 / 1024  # of the range
 # A fine pattern leaves no flat patch. It gives itself away by the ratio of the two quantiles, or
 # by smooth swings between two levels, and then passes for noise of at most this share of the range.
@@ -38,6 +42,7 @@ class Noise(NamedTuple):
     evenness: float  # 1 where the noise is alike everywhere; less where texture passes for noise
     absent: bool  # nothing but rounding: a drawing
     steep_share: float = 0.0  # of the pixels, roughly
+    lasting: float = 0.0  # the part of `slope` that shrinking does not average out: a coder's blocks
 
     @property
     def pixel(self) -> float:
@@ -100,10 +105,17 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     if low == high:
         values = _values(planes, channel)
         low, high = float(values.min()), float(values.max())
-    # An empty frame from a quiet sensor has as few levels as a drawing. A mask has only 0 and 1.
-    few_levels = step == 1 and high > 1 and high - low < MIN_LEVELS
+    is_mask = high <= 1
+    # An empty frame from a quiet sensor has as few levels as a drawing.
+    few_levels = step == 1 and not is_mask and high - low < MIN_LEVELS
     if not (few_levels and _flickers(_values(planes, channel), patches, white)):
         step = _grey_step(step, high - low)
+    is_flat = measured < FLAT_NOISE * NOISE_GAIN and high - low < MAX_FLAT_RANGE
+    between_blocks = 0
+    if is_flat and not is_mask and len(planes.uint8):
+        between_blocks = block_step(_values(planes, channel).reshape(planes.height, planes.width))
+    if between_blocks:
+        step = max(1.0, BLOCK_STEP_SHARE * between_blocks)
     floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
         max(measured, floor),
@@ -112,6 +124,7 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
         min(EVEN_MARGIN * ratio, 1.0) if measured > floor else 1.0,
         measured < ROUNDING_NOISE / 2 * NOISE_GAIN * step,
         steep_share,
+        floor if between_blocks else 0.0,
     )
 
 
@@ -128,6 +141,7 @@ def estimate_noise(planes: Planes, mask: np.ndarray = NO_MASK) -> Noise:
                 noise.evenness,
                 noise.absent and colour.absent,
                 max(noise.steep_share, colour.steep_share),
+                noise.lasting,
             )
         )
     return noise

@@ -52,7 +52,9 @@ def coarser_level(level: Level, threads: int, least_share: float) -> Level | Non
 
 
 def shrunk_level(level: Level, factor: int) -> Level:
-    return level_of(shrunk(level.scene, factor), level.frame._replace(factor=factor * level.frame.factor))
+    small = level_of(shrunk(level.scene, factor), level.frame._replace(factor=factor * level.frame.factor))
+    lasting = level.noise.lasting
+    return small._replace(noise=small.noise._replace(slope=max(small.noise.slope, lasting), lasting=lasting))
 
 
 def keep_wide(found: Measured) -> bool:

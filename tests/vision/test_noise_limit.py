@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import edgefit
+from edgefit.io.video import read_frames, video_writer
 from samples.renderer import Camera, Part, disc, ellipse, render
 
 SIZE = (320, 240)
@@ -52,3 +53,43 @@ def test_a_dense_drawing_of_few_levels_is_no_noise(contrast):
     dots = Part(lambda z: np.abs(z.real % 20 + 1j * (z.imag % 20) - (10 + 10j)) - 6)
     image = render(dots, (200, 200), Camera(blur=0.5, noise=0, background=0, foreground=contrast))
     assert len(edgefit.detect(image).circles) == 100
+
+
+def empty_frame(level, shading, noise, seed=0):
+    y, x = np.mgrid[:240, :320]
+    light = level + shading * (1 - ((x - 150) ** 2 + (y - 110) ** 2) / 200**2)
+    grain = np.random.default_rng(seed).normal(0, noise, light.shape)
+    return (light + grain).round().clip(0, 255).astype("u1")
+
+
+def as_jpeg(image, quality):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], 0)
+
+
+@pytest.mark.parametrize("quality", [20, 50, 75])
+@pytest.mark.parametrize(("level", "shading", "noise"), [(120, 0, 1), (120, 6, 0.5), (120, 40, 1), (0, 8, 1)])
+def test_the_blocks_of_an_empty_jpeg_are_no_shapes(level, shading, noise, quality):
+    frame = as_jpeg(empty_frame(level, shading, noise), quality)
+    assert len(edgefit.detect(frame)) == len(edgefit.detect(frame[5:, 3:])) == 0
+
+
+@pytest.mark.parametrize(("level", "noise"), [(120, 0.5), (120, 1), (120, 2), (3, 1)])
+def test_an_empty_video_is_empty(tmp_path, level, noise):
+    with video_writer(tmp_path / "empty.mp4", (320, 240), 25) as add:
+        for seed in range(6):
+            add(np.dstack([empty_frame(level, 0, noise, 3 * seed + colour) for colour in range(3)]))
+    frames = read_frames(str(tmp_path / "empty.mp4"), 10**6)
+    assert [len(edgefit.detect(frame)) for frame, _ in frames] == [0] * 6
+
+
+def test_a_faint_part_stands_out_from_the_blocks(assert_finds):
+    image = render(OVALS, SIZE, Camera(blur=0.9, noise=0, background=25, foreground=0))
+    assert_finds(as_jpeg(image + empty_frame(100, 20, 0.5), 50), OVALS, within=0.25)
+
+
+@pytest.mark.parametrize(("level", "contrast", "blur"), [(0, 1, 0), (100, 10, 0), (100, 12, 0.8)])
+def test_squares_drawn_on_the_grid_of_blocks_are_found(level, contrast, blur):
+    inside = np.arange(256) % 64 >= 32
+    squares = np.pad(np.outer(inside, inside), (0, 32)).astype("f4")
+    squares = cv2.GaussianBlur(squares, (0, 0), blur) if blur else squares
+    assert len(edgefit.detect((level + contrast * squares).round().astype("u1")).lines) == 64
