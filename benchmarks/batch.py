@@ -17,6 +17,7 @@ import cv2
 import psutil
 
 SAMPLES = Path(__file__).parent.parent / "samples"
+ROUNDS = 5  # the fastest counts: on a shared host, single runs vary by a third
 
 
 def write_images(folder: Path, count: int) -> None:
@@ -63,7 +64,8 @@ def main(count: int) -> None:
             ("JSON and overlays", ("-o", folder / "out")),
             ("JSON only", ("--no-overlay",)),
         ):
-            (one, _), (two, memory) = (run(cores, folder / "few", "--json", *options) for cores in (1, 2))
+            runs = [run(cores, folder / "few", "--json", *options) for cores in (1, 2) * ROUNDS]
+            (one, _), (two, memory) = min(runs[::2]), min(runs[1::2])
             print(f"{count:,} images, {title}: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x")
         _, more = run(2, folder / "many", "--json", "--no-overlay")
         print(f"Peak memory: {memory:.0f} MB for {count:,} images, {more:.0f} MB for {10 * count:,}")

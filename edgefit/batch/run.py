@@ -90,7 +90,8 @@ class Run:
             remove_leftovers(folder, before=started)
 
     def _workers(self, jobs: int | None, scheduler: str | None) -> "AbstractContextManager[Workers]":
-        from edgefit.batch.workers import Processes, Threads, connect
+        from edgefit.batch.processes import Processes
+        from edgefit.batch.workers import Threads, connect
 
         if scheduler:
             return connect(scheduler, jobs)

@@ -1,20 +1,8 @@
-"""One function over many items, in order and in bounded memory: on threads, processes or a Dask cluster."""
+"""One function over many items, in order and in bounded memory: on threads or a Dask cluster."""
 
-import multiprocessing
-import os
-import signal
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import (
-    BrokenExecutor,
-    CancelledError,
-    Executor,
-    Future,
-    ProcessPoolExecutor,
-    ThreadPoolExecutor,
-    wait,
-)
+from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
@@ -38,6 +26,8 @@ class WorkerDied(EdgefitError):
 
 class Workers:
     """An executor, and how many items it runs at once."""
+
+    _ahead = _LIGHT_AHEAD
 
     def __init__(self, executor: Executor, count: int) -> None:
         self._executor = executor
@@ -66,9 +56,12 @@ class Workers:
             for item in items:
                 known = recall(item)
                 pending.append((item, self._submit(function, item) if known is None else _finished(known)))
-                most = self.count * (_HEAVY_AHEAD if is_heavy(item) else _LIGHT_AHEAD)
+                if heavy := is_heavy(item):
+                    self._flush(function)
+                most = self.count * (_HEAVY_AHEAD if heavy else self._ahead)
                 while pending and (len(pending) >= most or pending[0][1].done()):
                     yield finish_oldest()
+            self._flush(function)
             while pending:
                 yield finish_oldest()
         finally:
@@ -77,6 +70,9 @@ class Workers:
 
     def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
         return self._executor.submit(function, item)
+
+    def _flush(self, function: Callable[[Item], Result]) -> None:
+        """Start the items that `_submit` has held back."""
 
     def _result(self, future: Future[Result], function: Callable[[Item], Result], item: Item) -> Result:
         return future.result()
@@ -95,60 +91,6 @@ def _finished(result: Result) -> Future[Result]:
 class Threads(Workers):
     def __init__(self, count: int) -> None:
         super().__init__(ThreadPoolExecutor(count, "edgefit-batch"), count)
-
-
-class Processes(Workers):
-    """A dying process takes all items in flight with it. Each is run again alone, to find the cause."""
-
-    def __init__(self, count: int) -> None:
-        super().__init__(_process_pool(count), count)
-        self._alone = _process_pool(1)
-
-    def _submit(self, function: Callable[[Item], Result], item: Item) -> Future[Result]:
-        try:
-            return self._executor.submit(_run_whole, function, item)
-        except BrokenExecutor:
-            self._executor = _process_pool(self.count)
-            return self._submit(function, item)
-
-    def _result(self, future: Future[Result], function: Callable[[Item], Result], item: Item) -> Result:
-        if not isinstance(future.exception(), BrokenExecutor):
-            return future.result()
-        try:
-            return self._alone.submit(_run_whole, function, item).result()
-        except BrokenExecutor:
-            self._alone = _process_pool(1)
-            raise WorkerDied from None
-
-    def close(self) -> None:
-        super().close()
-        self._alone.shutdown()
-
-
-def _process_pool(count: int) -> Executor:
-    # Spawned, since a fork would copy the locks of OpenCV's and our own threads. They start on first use.
-    return ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _start_process)
-
-
-_working = threading.Lock()
-
-
-def _run_whole(function: Callable[[Item], Result], item: Item) -> Result:
-    with _working:
-        return function(item)
-
-
-def _start_process() -> None:
-    """Ctrl-C is the parent's business. If the parent is killed, finish the item in hand and leave."""
-
-    def leave_with_parent() -> None:
-        multiprocessing.parent_process().join()  # type: ignore[union-attr]
-        with _working:
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=leave_with_parent, daemon=True).start()
-    os.environ["OPENCV_FOR_THREADS_NUM"] = "1"  # the other cores have processes of their own
 
 
 class Borrowed(Workers):

@@ -1,6 +1,5 @@
 """The `edgefit` command. A subcommand's module is imported only when it runs."""
 
-import gc
 from importlib import import_module
 from typing import Any
 
@@ -8,9 +7,9 @@ import click
 
 from edgefit.cli.terminal import BAD_INPUT, INTERRUPTED, print_error
 from edgefit.errors import EdgefitError
+from edgefit.garbage import postpone_collecting
 
 _SUBCOMMANDS = ("detect", "fit", "measure", "teach", "calibrate", "check")
-_OBJECTS_BETWEEN_COLLECTIONS = 250_000  # more than the imports make
 
 
 def _load(name: str) -> click.Command:
@@ -21,12 +20,9 @@ class _Dispatcher(click.Command):
     """Runs the subcommand that the first argument names, and otherwise `detect`."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Run as the program, in which collecting garbage would take a quarter of a short run."""
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        try:
-            return self.main(*args, **kwargs)
-        finally:
-            gc.freeze()  # or the interpreter would go through them all at exit
+        """Run as the program."""
+        postpone_collecting()
+        return self.main(*args, **kwargs)
 
     def make_context(
         self, info_name: str | None, args: list[str], parent: click.Context | None = None, **extra: Any

@@ -16,6 +16,7 @@ from edgefit.batch.run import Run
 from edgefit.batch.sources import Source, sources_in
 from edgefit.batch.tally import Tally
 from edgefit.cli.terminal import BAD_INPUT, CHECK_FAILED, INTERRUPTED, print_error, print_line, print_note
+from edgefit.garbage import resume_collecting
 from edgefit.io.raster import MAX_PIXELS
 from edgefit.text import counted
 
@@ -71,6 +72,7 @@ def _run_many(run: Run, jobs: int | None, scheduler: str | None, resume: bool) -
     try:
         with _progress(len(run.files)) as show, closing(run.many(jobs, scheduler, resume)) as outcomes:
             for task, outcome in outcomes:
+                resume_collecting()
                 if resume and run.tally.total == 1:
                     print_note(f"Resuming: {counted(run.resumed, 'image')} finished before")
                 if outcome.status == ERROR:

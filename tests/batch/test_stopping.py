@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from edgefit.batch.job import Job
-from edgefit.batch.workers import Processes
+from edgefit.batch.processes import Processes
 from tests.batch.test_batches import discs, write_video
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -117,6 +117,26 @@ def test_results_of_other_options_are_not_resumed(cli, write_disc, interrupt_at)
     assert cli(".", "--jsonl", "all.jsonl").exit_code == 130
     cli(".", "--jsonl", "all.jsonl", "--mm-per-px", 2, "--resume")
     assert [json.loads(line)["unit"] for line in Path("all.jsonl").read_text().splitlines()] == ["mm", "mm"]
+
+
+@pytest.mark.parametrize("heavy_every", [1, 7, 1000])
+def test_bundled_items_keep_their_order_around_deaths_and_known_results(program, heavy_every):
+    items = [str(number) if number != 150 else "__import__('os')._exit(1)" for number in range(303)]
+    with closing(Processes(2)) as workers:
+        results = workers.map(
+            eval,
+            items,
+            on_death=lambda item, error: "dead",
+            is_heavy=lambda item: items.index(item) % heavy_every == 0,
+            recall=lambda item: "known" if 201 <= items.index(item) < 280 else None,
+        )
+        values = [value for _, value in results]
+    assert values == [*range(150), "dead", *range(151, 201), *["known"] * 79, *range(280, 303)]
+
+
+def test_an_error_in_a_bundle_reaches_the_caller(program):
+    with closing(Processes(2)) as workers, pytest.raises(ZeroDivisionError):
+        list(workers.map(eval, ["1"] * 150 + ["1/0"], on_death=None, is_heavy=lambda item: False))
 
 
 def test_an_item_that_kills_its_process_fails_alone(program):
