@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from edgefit.kernels.detection.peaks import COLOUR_WEIGHT, NOISE_GAIN
-from edgefit.kernels.detection.planes import Planes
+from edgefit.kernels.detection.planes import Planes, plane
 from edgefit.kernels.detection.survey import ANY_SLOPE, HIGH, LOW, PATCH_ROWS, SLOPE, sample_patches
 from edgefit.vision.blocks import block_step
 
@@ -62,17 +62,13 @@ def _is_clipped_noise(patches: np.ndarray, low: float, high: float) -> bool:
     return bool(np.quantile(patches[HIGH] - patches[LOW], 0.75) < NOISE_SWING * (high - low))
 
 
-def _values(planes: Planes, channel: int) -> np.ndarray:
-    return max(planes[:3], key=len).reshape(planes.channels, -1)[channel]
-
-
-def _flickers(values: np.ndarray, patches: np.ndarray, white: float) -> bool:
+def _flickers(grey: np.ndarray, patches: np.ndarray, white: float) -> bool:
     """Whether pixels all over the image stray singly, or about a middle level, as a drawing's do not."""
     if _busy_share(patches) < FLICKER_SHARE:
         return False
     slopes = patches[ANY_SLOPE][np.isfinite(patches[ANY_SLOPE])]
     is_white = NOISE_GAIN * white * len(slopes) > MAX_WHITE_SHARE * slopes.sum()
-    counts = np.unique(values[::HISTOGRAM_STRIDE], return_counts=True)[1]
+    counts = np.unique(grey.ravel()[::HISTOGRAM_STRIDE], return_counts=True)[1]
     return bool(is_white or max(counts[0], counts[-1]) < TAIL_SHARE * counts.max())
 
 
@@ -103,19 +99,19 @@ def _channel_noise(planes: Planes, mask: np.ndarray, channel: int) -> Noise:
     if not clipped and (two_level or not NOISE_RATIOS[0] < ratio < NOISE_RATIOS[1]):
         measured = min(measured, MAX_TEXTURE_NOISE * NOISE_GAIN * (high - low))
     if low == high:
-        values = _values(planes, channel)
-        low, high = float(values.min()), float(values.max())
+        grey = plane(planes, channel)
+        low, high = float(grey.min()), float(grey.max())
     is_mask = high <= 1
+    is_flat = measured < FLAT_NOISE * NOISE_GAIN and high - low < MAX_FLAT_RANGE
+    between_blocks = (
+        block_step(plane(planes, channel)) if is_flat and not is_mask and len(planes.uint8) else 0
+    )
     # An empty frame from a quiet sensor has as few levels as a drawing.
     few_levels = step == 1 and not is_mask and high - low < MIN_LEVELS
-    if not (few_levels and _flickers(_values(planes, channel), patches, white)):
-        step = _grey_step(step, high - low)
-    is_flat = measured < FLAT_NOISE * NOISE_GAIN and high - low < MAX_FLAT_RANGE
-    between_blocks = 0
-    if is_flat and not is_mask and len(planes.uint8):
-        between_blocks = block_step(_values(planes, channel).reshape(planes.height, planes.width))
     if between_blocks:
         step = max(1.0, BLOCK_STEP_SHARE * between_blocks)
+    elif not (few_levels and _flickers(plane(planes, channel), patches, white)):
+        step = _grey_step(step, high - low)
     floor = LEAST_NOISE_STEPS * NOISE_GAIN * step
     return Noise(
         max(measured, floor),

@@ -11,6 +11,7 @@ from edgefit.kernels.detection.grid import END, Grid
 from edgefit.kernels.detection.join import join_pieces
 from edgefit.kernels.detection.outlines import OUTLINE, SPAN, SPANS_PER_PIECE
 from edgefit.kernels.detection.pieces import MIN_PIECE_POINTS, PIECE
+from edgefit.kernels.detection.planes import plane
 from edgefit.kernels.detection.significance import Limits
 from edgefit.kernels.detection.split import split_chains
 from edgefit.vision.measuring import Outlines
@@ -38,8 +39,7 @@ def has_wide_edges(pieces: np.ndarray) -> bool:
 def _is_aliased(trace: Trace) -> bool:
     """Whether the edges of a noise-free image have no grey levels between their two sides."""
     x, y = np.rint(trace.compacted().points[:2, ::3]).astype(np.intp)
-    pixels = max(trace.level.planes[:3], key=len)
-    return len(np.unique(pixels[y * trace.level.planes.width + x])) <= MAX_DRAWN_LEVELS
+    return len(np.unique(plane(trace.level.planes, 0)[y, x])) <= MAX_DRAWN_LEVELS
 
 
 def split_into_pieces(trace: Trace, points: np.ndarray, threads: int) -> np.ndarray:

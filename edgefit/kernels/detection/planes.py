@@ -37,6 +37,11 @@ def planes_of(pixels: Array, height: int, width: int, decoding: Array | None = N
     return Planes(uint8, uint16, float32, table, pixels.size // (height * width), height, width)
 
 
+def plane(planes: Planes, channel: int) -> Array:
+    """One of the whole planes in which peaks are sought, as rows and columns."""
+    return max(planes[:3], key=len).reshape(-1, planes.height, planes.width)[channel]
+
+
 @inline
 def pixel(planes: Planes, index: int) -> float:
     at = unsigned(index)
