@@ -67,6 +67,8 @@ def main(count: int) -> None:
             runs = [run(cores, folder / "few", "--json", *options) for cores in (1, 2) * ROUNDS]
             (one, _), (two, memory) = min(runs[::2]), min(runs[1::2])
             print(f"{count:,} images, {title}: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}x")
+            gains = sorted(slow[0] / fast[0] for slow, fast in zip(runs[::2], runs[1::2], strict=True))
+            print("  each pair of runs:", *(f"{gain:.2f}x" for gain in gains))
         _, more = run(2, folder / "many", "--json", "--no-overlay")
         print(f"Peak memory: {memory:.0f} MB for {count:,} images, {more:.0f} MB for {10 * count:,}")
 
